@@ -1,0 +1,148 @@
+// Every call that an object takes. A call that is turned down throws a Refusal and changes nothing.
+import type { Alert } from "./alert.ts";
+import type { AuditRecord, DagStatus } from "./history.ts";
+import type {
+  Admission,
+  AssetUpdate,
+  ExchangeReply,
+  ExchangeRequest,
+  GuardRequest,
+  InstanceAddress,
+  NoticeBatch,
+  RescheduleAnswer,
+  RescheduleRequest,
+} from "./protocol.ts";
+import type { CircuitSpec, PoolSpec } from "./spec.ts";
+import type { TaskState } from "./states.ts";
+import type { Page } from "./views/common.ts";
+import type { BackfillView, Reprocess } from "./views/dag.ts";
+import type { CircuitView, PoolView } from "./views/guards.ts";
+import type { InstanceRef, InstanceView, TryView } from "./views/instance.ts";
+import type { GraphTask, RunView } from "./views/run.ts";
+
+export interface NewRun {
+  runId: string;
+  /** Checked JSON. */
+  params: string;
+  logicalDateMs?: number;
+  key?: string;
+}
+
+interface Acted {
+  /** Who asked, for the audit trail. */
+  actor: string;
+}
+
+interface OnRun {
+  runId: string;
+}
+
+export interface TriggerInput extends Acted {
+  /** All or none. A known id with other params is a conflict, except for a webhook. */
+  runs: NewRun[];
+  trigger: "api" | "code" | "webhook";
+  /** Where this deployment is reached, for event URLs. */
+  baseUrl?: string;
+  /** Holds the reply until the runs end or this time is over. */
+  waitMs?: number;
+}
+
+export interface ClearInput extends OnRun, Acted {
+  /** Every task, if left out. */
+  taskIds?: string[];
+  /** Only this item of the mapped tasks named. */
+  mapIndex?: number;
+  /** Also what follows. Without it, only what these tasks had blocked is looked at again. */
+  downstream: boolean;
+  onlyFailed: boolean;
+  dryRun: boolean;
+}
+
+export interface InstanceQuery extends OnRun {
+  taskId?: string;
+  state?: TaskState;
+  /** One entry for a mapped task, in place of its items. */
+  fold?: boolean;
+  /** Leaves `output` null. With outputs, a page also ends at about 4 MB. */
+  withoutOutputs?: boolean;
+  cursor?: string;
+  limit: number;
+}
+
+export interface BackfillInput extends Acted {
+  fromMs: number;
+  toMs: number;
+  maxActiveRuns?: number;
+  reprocess: Reprocess;
+  dryRun: boolean;
+}
+
+export interface RunChange {
+  run: RunView;
+  changed: InstanceRef[];
+}
+
+export interface DagCommands {
+  trigger(input: TriggerInput): { run: RunView; created: boolean }[];
+  getRun(input: OnRun & { waitMs?: number }): RunView;
+  getRunGraph(input: OnRun): GraphTask[];
+  listInstances(input: InstanceQuery): Page<InstanceView>;
+  /** `latestTry` is the one that history holds only inside the instance. */
+  getInstance(input: OnRun & InstanceRef): { instance: InstanceView; runSeq: number; latestTry: TryView | null };
+  cancel(input: OnRun & Acted & { note?: string }): RunChange;
+  clear(input: ClearInput): RunChange;
+  mark(input: OnRun & InstanceRef & Acted & { state: "success" | "failed" | "skipped"; note?: string }): RunChange;
+  /** Only a finished run. */
+  deleteRun(input: OnRun & Acted): null;
+  /** `value` is checked JSON. `key` comes from a minted URL. The same value again is `created: false`, another a conflict. */
+  sendEvent(input: OnRun & Acted & { taskId: string; value: string; key?: string }): { created: boolean };
+  setPaused(input: Acted & { paused: boolean }): DagStatus;
+  getStatus(input: null): DagStatus & { activeRuns: number; alarmAtMs: number | null };
+  /** The task ids of stored graphs, for reading `RunRecord.taskStates`. */
+  getTaskIds(input: { graphIds: number[] }): Record<number, string[]>;
+  startBackfill(input: BackfillInput): BackfillView;
+  getBackfill(input: { backfillId: string }): BackfillView;
+  listBackfills(input: { cursor?: string; limit: number }): Page<BackfillView>;
+  steerBackfill(input: Acted & { backfillId: string; action: "pause" | "resume" | "cancel" }): BackfillView;
+  /** One step of clearing what the circuit `name` skipped. Call again with `nextCursor` until that is null. */
+  replay(input: Acted & { name: string; cursor?: string }): { runIds: string[]; instances: number; nextCursor: string | null };
+  /** What the TaskObject `name` has yet to hear. Handing it over first lets a reader see a finished run's effect. */
+  pendingNotices(input: { name: string }): NoticeBatch[];
+  /** Sends what history lacks now, and says whether history has caught up. */
+  syncHistory(input: null): boolean;
+  /** Does what is due and revives a dropped alarm. A schedule that is new at `tickMs` still gets that tick. */
+  visit(input: { tickMs?: number; baseUrl?: string }): null;
+  /** Sends a job through the queue, with no runner, and answers with the time it took, or null after `waitMs`. */
+  ping(input: { waitMs: number }): number | null;
+  /** Repeats are dropped by `alert.id`. */
+  raiseAlert(input: Alert): null;
+  /** For a change that no object commits. */
+  audit(input: Omit<AuditRecord, "kind" | "id" | "atMs">): null;
+  assetUpdated(input: { id: string; update: AssetUpdate }): null;
+  exchange(input: ExchangeRequest): ExchangeReply;
+  wake(input: InstanceAddress[]): null;
+}
+
+export interface TaskCommands {
+  /** With an empty `admit`, this only delivers notices. */
+  guard(input: GuardRequest): Admission[];
+  reschedule(input: RescheduleRequest): RescheduleAnswer;
+  getCircuit(input: { spec: CircuitSpec }): CircuitView;
+  /** Until `untilMs`, when a probe runs; without it, until it is reset. */
+  openCircuit(input: Acted & { spec: CircuitSpec; reason?: string; untilMs?: number }): CircuitView;
+  resetCircuit(input: Acted & { spec: CircuitSpec }): CircuitView;
+  getPool(input: { spec: PoolSpec }): PoolView;
+  /** Null goes back to the size in the code. */
+  resizePool(input: Acted & { spec: PoolSpec; slots: number | null }): PoolView;
+  syncHistory(input: null): boolean;
+}
+
+type Signature = (input: never) => unknown;
+export type InputOf<Command> = Command extends Signature ? Parameters<Command>[0] : never;
+export type OutputOf<Command> = Command extends Signature ? ReturnType<Command> : never;
+
+export type Caller<Commands> = <Name extends keyof Commands & string>(
+  objectName: string,
+  command: Name,
+  input: InputOf<Commands[Name]>,
+) => Promise<OutputOf<Commands[Name]>>;

@@ -1,0 +1,11 @@
+/** A retry policy's answer, checked and in milliseconds. */
+export interface Decision {
+  action: "default" | "fail" | "retry" | "reschedule";
+  delayMs?: number;
+  reason?: string;
+  maxReschedules?: number;
+  rescheduleTimeoutMs?: number;
+  countsAsFailure?: boolean;
+  /** With a reschedule: no task starts in this task's pool until the delay is over. */
+  holdPool?: boolean;
+}

@@ -1,0 +1,27 @@
+const MB = 1024 * 1024;
+
+/** Every stated limit. Sizes are UTF-8 bytes of JSON. */
+export const limits = {
+  tasksPerDag: 5_000,
+  edgesPerDag: 100_000,
+  mappedItems: 10_000,
+  /** Params, an event or one output. A stored row holds 2 MB. */
+  valueBytes: MB,
+  /** All that one task receives. A call between objects carries 32 MiB. */
+  inputBytes: 8 * MB,
+  nestingDepth: 64,
+  logBytesPerTry: 256 * 1024,
+  /** Error messages, reasons and notes are cut to this many characters. */
+  messageLength: 1_000,
+  /** DAG, task, pool and asset names. */
+  nameLength: 100,
+  /** Run ids, circuit keys and ordering keys. */
+  keyLength: 200,
+  runsPerRequest: 1_000,
+  pageSize: 1_000,
+  poolSlots: 10_000,
+  /** A queue or alarm invocation ends at 15 minutes. */
+  taskTimeoutMs: 14 * 60_000,
+  /** The platform allows an invocation six connections. */
+  tasksInFlight: 6,
+} as const;

@@ -1,0 +1,242 @@
+// What passes between consumers and objects. Deploys mix versions, so fields are only ever added.
+import type { Alert } from "./alert.ts";
+import type { Decision } from "./decision.ts";
+import type { LogLine } from "./history.ts";
+import type { CircuitSpec, PoolSpec, RunCallback, TaskCallback } from "./spec.ts";
+import type { RescheduleSource } from "./states.ts";
+import type { ErrorView } from "./views/common.ts";
+import type { RunSummary } from "./views/run.ts";
+
+export const MESSAGE_VERSION = 1;
+
+/** "This DAG has work." `lane` is the binding of a routed queue, or "" for Bide's own. */
+export interface Ticket {
+  v: number;
+  type: "ticket";
+  dagId: string;
+  lane: string;
+  sentAtMs: number;
+}
+
+/** The DAGs that the minute trigger could not look in on within its own limits. */
+export interface VisitMessage {
+  v: number;
+  type: "visit";
+  dagIds: string[];
+  tickMs?: number;
+}
+
+export type QueueMessage = Ticket | VisitMessage;
+
+export interface AssetUpdate {
+  asset: string;
+  count: number;
+  /** The latest update. */
+  at: string;
+  dagId: string;
+  runId: string;
+}
+
+/** Shared by the leases of one run, so that a reply carries it once. */
+export interface LeasedRun {
+  runId: string;
+  runSeq: number;
+  params: string;
+  logicalDateMs: number;
+  intervalStartMs: number;
+  assets?: AssetUpdate[];
+  eventKeys?: Record<string, string>;
+  baseUrl?: string;
+}
+
+/** Shared between the leases of a reply in the same way. `json` is missing when the task has no output. */
+export interface LeasedInput {
+  taskId: string;
+  json?: string;
+}
+
+export interface InstanceAddress {
+  runId: string;
+  taskId: string;
+  mapIndex: number;
+  token: number;
+}
+
+export interface Lease {
+  token: number;
+  run: LeasedRun;
+  taskId: string;
+  mapIndex: number;
+  tryNumber: number;
+  inputs: LeasedInput[];
+  item?: string;
+  /** Only `when` is to be checked: the object itself sleeps, waits or maps. */
+  whenOnly?: boolean;
+  /** Committed counts of this try. */
+  reschedules?: number;
+  firstRescheduleMs?: number;
+  pokes?: number;
+  clears?: number;
+  /** When the instance first became ready, which is its place in a line. */
+  readyAtMs: number;
+  /** The task's deadline or its sensor timeout, whichever is first. */
+  endsAtMs?: number;
+  loggedBytes?: number;
+}
+
+export type Job =
+  | { type: "taskCallback"; name: TaskCallback; lease: Lease; error?: ErrorView; reason?: string; output?: string }
+  | { type: "runCallback"; name: RunCallback; run: RunSummary; params: string }
+  | { type: "alert"; channel: number; alert: Alert }
+  | { type: "asset"; reader: string; id: string; update: AssetUpdate }
+  | { type: "ping"; id: string };
+
+export interface LeasedJob {
+  key: string;
+  job: Job;
+}
+
+/** How a circuit let an execution through. */
+export interface CircuitPass {
+  name: string;
+  /** Changes whenever the circuit opens or closes, so that an older result is told apart. */
+  epoch: number;
+  probe: boolean;
+}
+
+export interface RescheduleGrant {
+  source: RescheduleSource;
+  count: number;
+  atMs: number;
+  wakeAtMs: number;
+  timeoutAtMs?: number;
+}
+
+export type Outcome =
+  | { type: "success"; output?: string }
+  | { type: "skipped"; note: string }
+  | { type: "error"; error: ErrorView; decision: Decision }
+  | { type: "rescheduled"; grant: RescheduleGrant; decision: Decision; error?: ErrorView }
+  | { type: "circuitOpen"; name: string; action: "skip" | "fail"; note: string }
+  | { type: "parked"; on: "circuit" | "pool"; name: string; reason: string; untilMs?: number }
+  /** `when` said yes to a `whenOnly` lease. */
+  | { type: "proceed" }
+  /** Given back unstarted. */
+  | { type: "returned" }
+  /** It could not start: a guard did not answer, or this Worker's version lacks the task. */
+  | { type: "postponed"; cause: "unreachable" | "undefined" }
+  /** Stopped because its lease is gone. */
+  | { type: "abandoned" };
+
+export interface Report extends InstanceAddress {
+  outcome: Outcome;
+  /** Set if the task's code was called. */
+  startedAtMs?: number;
+  circuit?: CircuitPass;
+  /** The pool that was asked for a slot. */
+  pool?: string;
+}
+
+export interface LogChunk extends InstanceAddress {
+  part: number;
+  tryNumber: number;
+  lines: LogLine[];
+  bytes: number;
+}
+
+/** Tells a TaskObject how an execution ended, once the DagObject has committed it. */
+export interface Notice extends InstanceAddress {
+  /** Without one, the notice only frees what the instance held or waited for. */
+  verdict?: { result: "success" | "failure" | "failedTry"; epoch: number; reason?: string };
+  /** A probe's turn or a whole pool stays shut until then. */
+  holdUntilMs?: number;
+  /** The code may still be running, so the slot stays taken until then or until a further notice. */
+  graceUntilMs?: number;
+}
+
+export interface NoticeBatch {
+  seq: number;
+  notices: Notice[];
+}
+
+/** Always starts at the oldest batch that is not acknowledged, so that the highest `seq` seen is enough to drop repeats. */
+export interface NoticeDelivery {
+  name: string;
+  batches: NoticeBatch[];
+  /** False when another consumer is delivering it: it then only rides on this one's own calls. */
+  due: boolean;
+}
+
+export interface ExchangeRequest {
+  v: number;
+  consumerId: string;
+  lane: string;
+  ranOn: "queue" | "runner";
+  /** On the first call for a ticket. */
+  ticketSentAtMs?: number;
+  reports: Report[];
+  /** Leases still held, which this call renews. */
+  held: InstanceAddress[];
+  logs: LogChunk[];
+  jobResults: { key: string; error?: string }[];
+  acks: { name: string; seq: number }[];
+  /** How many leases it takes, and how many of them it can start at once. */
+  want: number;
+  freeSlots: number;
+  /** The longest task timeout that still fits into the invocation. */
+  timeLeftMs: number;
+  /** Its tasks are quick, so it will be back before a ticket could arrive. */
+  quick: boolean;
+  /** Nothing runs in its invocation, and nothing will while it holds a lease marked `alone`. */
+  idle: boolean;
+}
+
+export interface ExchangeReply {
+  leases: Lease[];
+  jobs: LeasedJob[];
+  /** Held tokens that are no longer valid. */
+  revoked: number[];
+  notices: NoticeDelivery[];
+  /** The one lease must have the invocation to itself. */
+  alone?: boolean;
+  /** Work is left that this reply does not carry. */
+  more?: boolean;
+}
+
+export interface AdmitRequest extends InstanceAddress {
+  readyAtMs: number;
+  priority: number;
+  /** How long a slot or a probe's turn may be held. */
+  holdMs: number;
+}
+
+export type Admission =
+  | { type: "pass"; epoch: number; probe: boolean }
+  | { type: "refuse"; action: "skip" | "fail"; note: string }
+  | { type: "park"; reason: string; untilMs?: number };
+
+/** One call to a TaskObject: notices first, then admissions. Settings travel with it, since the caller's code may be newer. */
+export interface GuardRequest {
+  dagId: string;
+  batches: NoticeBatch[];
+  admit: AdmitRequest[];
+  circuit?: CircuitSpec;
+  pool?: PoolSpec;
+}
+
+export interface RescheduleRequest extends InstanceAddress {
+  dagId: string;
+  source: "policy" | "sensor";
+  clears: number;
+  tryNumber: number;
+  /** From the lease. The counter becomes this plus one, so a redelivery cannot count twice. */
+  committedCount: number;
+  firstAtMs?: number;
+  delayMs: number;
+  maxReschedules?: number;
+  timeoutMs?: number;
+  endsAtMs?: number;
+}
+
+/** `limit` is the bound that was reached, such as "maxReschedules=2". */
+export type RescheduleAnswer = { grant: RescheduleGrant } | { limit: string };

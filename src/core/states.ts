@@ -1,0 +1,36 @@
+export const taskStates = [
+  "pending",
+  "queued",
+  "running",
+  "waiting",
+  "up_for_retry",
+  "up_for_reschedule",
+  "success",
+  "failed",
+  "skipped",
+  "upstream_failed",
+  "cancelled",
+] as const;
+export type TaskState = (typeof taskStates)[number];
+
+export const runStates = ["queued", "running", "success", "degraded", "failed", "cancelled"] as const;
+export type RunState = (typeof runStates)[number];
+
+export const runTriggers = ["api", "code", "webhook", "schedule", "backfill", "asset"] as const;
+export type RunTrigger = (typeof runTriggers)[number];
+
+export const rescheduleSources = ["policy", "sensor", "circuit"] as const;
+export type RescheduleSource = (typeof rescheduleSources)[number];
+
+export const circuitStates = ["closed", "open", "half_open"] as const;
+export type CircuitState = (typeof circuitStates)[number];
+
+export const logLevels = ["debug", "info", "warn", "error"] as const;
+export type LogLevel = (typeof logLevels)[number];
+
+export type TaskCounts = Partial<Record<TaskState, number>>;
+
+const endStates = new Set<TaskState>(["success", "failed", "skipped", "upstream_failed", "cancelled"]);
+
+export const isTaskFinished = (state: TaskState): boolean => endStates.has(state);
+export const isRunFinished = (state: RunState): boolean => state !== "queued" && state !== "running";

@@ -1,0 +1,42 @@
+// What objects answer and the API passes on unchanged. The rules import only the types.
+import { z } from "zod";
+import { taskStates } from "../states.ts";
+
+export const time = z.string().meta({ format: "date-time" });
+
+export const taskCountsView = z.partialRecord(z.enum(taskStates), z.int());
+
+export const errorView = z.object({ name: z.string(), message: z.string() }).meta({ id: "TaskError" });
+export type ErrorView = z.infer<typeof errorView>;
+
+export const waitingOnView = z
+  .object({
+    kind: z.enum([
+      "upstream",
+      "worker",
+      "execution",
+      "retry",
+      "reschedule",
+      "sensor",
+      "circuit",
+      "pool",
+      "concurrency",
+      "past",
+      "event",
+      "sleep",
+      "items",
+      "paused",
+      "max_active_runs",
+      "key",
+    ]),
+    reason: z.string().describe("A sentence that says what is waited for."),
+    until: time.nullable().describe("When the wait is expected to end, if that is known."),
+    givesUpAt: time.nullable().describe("When a timeout, deadline or bound ends the wait for good."),
+  })
+  .meta({ id: "WaitingOn" });
+export type WaitingOn = z.infer<typeof waitingOnView>;
+
+export interface Page<Item> {
+  items: Item[];
+  nextCursor: string | null;
+}

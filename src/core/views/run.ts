@@ -1,0 +1,44 @@
+import { z } from "zod";
+import { taskKinds, triggerRules } from "../spec.ts";
+import { runStates, runTriggers } from "../states.ts";
+import { taskCountsView, time, waitingOnView } from "./common.ts";
+
+export const runSummaryView = z
+  .object({
+    dagId: z.string(),
+    runId: z.string(),
+    state: z.enum(runStates),
+    trigger: z.enum(runTriggers),
+    triggeredBy: z.string().nullable(),
+    logicalDate: time,
+    dataInterval: z.object({ start: time, end: time }),
+    createdAt: time,
+    startedAt: time.nullable(),
+    endedAt: time.nullable(),
+    note: z.string().nullable(),
+    key: z.string().nullable().describe("Runs with the same key go one at a time, in order."),
+    backfillId: z.string().nullable(),
+    late: z.boolean().describe("The run passed its DAG's deadline."),
+    taskCounts: taskCountsView.describe("Tasks by state. A mapped task counts once."),
+  })
+  .meta({ id: "RunSummary" });
+export type RunSummary = z.infer<typeof runSummaryView>;
+
+export const runView = runSummaryView
+  .extend({
+    params: z.unknown(),
+    waitingOn: waitingOnView.nullable().describe("Why a queued run has not started."),
+  })
+  .meta({ id: "Run" });
+export type RunView = z.infer<typeof runView>;
+
+export const graphTaskView = z
+  .object({
+    taskId: z.string(),
+    kind: z.enum(taskKinds),
+    upstream: z.array(z.string()),
+    triggerRule: z.enum(triggerRules),
+    each: z.string().nullable(),
+  })
+  .meta({ id: "GraphTask" });
+export type GraphTask = z.infer<typeof graphTaskView>;

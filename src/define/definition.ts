@@ -1,0 +1,109 @@
+// What `dag()` and `createScheduler()` resolve users' options into: the specs, with the user code beside them.
+import type { z } from "zod";
+import type { Alert } from "../core/alert.ts";
+import type { Decision } from "../core/decision.ts";
+import type { AssetUpdate } from "../core/protocol.ts";
+import type { DagSpec, PoolSpec, RunCallback, Settings, TaskCallback, TaskSpec } from "../core/spec.ts";
+import type { LogLevel } from "../core/states.ts";
+import type { ErrorView } from "../core/views/common.ts";
+import type { RunSummary } from "../core/views/run.ts";
+import type { WebhookDefinition } from "./webhook.ts";
+
+/** `log("text")` logs at the level "info". */
+export type Log = ((...values: unknown[]) => void) & Record<LogLevel, (...values: unknown[]) => void>;
+
+export interface TaskContext<Params = unknown, Inputs = unknown, Item = unknown> {
+  params: Params;
+  inputs: Inputs;
+  item: Item;
+  /** The item's position, or -1 in a task without `each`. */
+  index: number;
+  env: Cloudflare.Env;
+  log: Log;
+  signal: AbortSignal;
+  dagId: string;
+  runId: string;
+  taskId: string;
+  tryNumber: number;
+  rescheduleCount: number;
+  logicalDate: Date;
+  dataInterval: { start: Date; end: Date };
+  /** One for each task instance, whatever is retried, redelivered or cleared. */
+  idempotencyKey: string;
+  /** The updates that started a run which is scheduled on assets. */
+  assets: AssetUpdate[];
+  /** A URL that takes one POST, with no token, as the event of that `waitForEvent` task in this run. */
+  eventUrl: (taskId: string) => string;
+}
+
+export interface PolicyContext<Params = unknown> extends Omit<TaskContext<Params>, "inputs" | "item"> {
+  error: unknown;
+  /** The time of the failure on the scheduler's clock, which is virtual in the test kit. */
+  now: Date;
+  /** Hides the Worker's secrets in a text. */
+  mask: (text: string) => string;
+}
+
+export interface TaskCallbackContext<Params = unknown, Output = unknown>
+  extends Omit<TaskContext<Params>, "inputs" | "item"> {
+  error: ErrorView | undefined;
+  reason: string | undefined;
+  output: Output | undefined;
+}
+
+export interface RunCallbackContext<Params = unknown> {
+  dagId: string;
+  runId: string;
+  run: RunSummary;
+  params: Params;
+  env: Cloudflare.Env;
+  signal: AbortSignal;
+}
+
+/** Runs `fire` after a delay on the scheduler's clock, and returns a function that cancels it. */
+export type SetTimer = (delayMs: number, fire: () => void) => () => void;
+
+export interface TaskDefinition {
+  spec: TaskSpec;
+  /** `run`, or a sensor's `poke`. */
+  run?: (context: TaskContext) => unknown;
+  when?: (context: TaskContext) => unknown;
+  /** The whole `retryPolicy`. It never rejects: a policy that throws or answers nonsense is logged to `context.log`. */
+  decide?: (context: PolicyContext, setTimer: SetTimer) => Promise<Decision>;
+  circuitKey?: (context: TaskContext) => unknown;
+  eventSchema?: z.ZodType;
+  callbacks: Partial<Record<TaskCallback, (context: TaskCallbackContext) => unknown>>;
+  /** Over all tries, reschedules, pokes and a circuit's `maxWait`. Null when only a policy function knows. */
+  worstCaseWaitMs: number | null;
+}
+
+export interface DagDefinition {
+  spec: DagSpec;
+  tasks: Map<string, TaskDefinition>;
+  params?: z.ZodType;
+  webhook?: WebhookDefinition;
+  /** As the user wrote it. */
+  schedule?: { type: "cron"; cron: string } | { type: "interval"; every: string } | { type: "assets" };
+  timezone: string;
+  startDateMs?: number;
+  endDateMs?: number;
+  description?: string;
+  tags: string[];
+  callbacks: Partial<Record<RunCallback, (context: RunCallbackContext) => unknown>>;
+}
+
+/** Rejects to have the alert sent again later. */
+export type AlertChannel = (alert: Alert, context: { env: Cloudflare.Env; signal: AbortSignal }) => unknown;
+
+export interface Definitions {
+  dags: Map<string, DagDefinition>;
+  pools: Map<string, PoolSpec>;
+  settings: Settings;
+  alerts: AlertChannel[];
+  /** Fetched by the minute trigger while the scheduler is well. */
+  heartbeatUrl?: (env: Cloudflare.Env) => string | undefined;
+  /** Variables whose values are not masked. */
+  unmasked: string[];
+  /** Where the API and the dashboard are mounted: "" or "/some/path". */
+  basePath: string;
+}
