@@ -1,0 +1,153 @@
+import { z } from "zod";
+import { limits } from "../../core/limits.ts";
+import { taskStates } from "../../core/states.ts";
+import { time } from "../../core/views/common.ts";
+import { reprocessModes } from "../../core/views/dag.ts";
+import { graphTaskView, runSummaryView } from "../../core/views/run.ts";
+import { choice, flagParam, integerParam, jsonSchemaView, pageQuery, timeInput } from "./common.ts";
+
+const duration = z.string().describe('Such as "30s" or "1h30m".');
+
+const scheduleView = z.object({
+  type: z.enum(["cron", "interval", "assets"]),
+  expression: z.string().describe("The cron line, the interval or the assets' names."),
+  description: z.string().describe("The schedule in words."),
+});
+
+const recentRunView = runSummaryView.pick({
+  runId: true,
+  state: true,
+  logicalDate: true,
+  startedAt: true,
+  endedAt: true,
+});
+
+export const dagSummaryView = z
+  .object({
+    dagId: z.string(),
+    description: z.string().nullable(),
+    tags: z.array(z.string()),
+    schedule: scheduleView.nullable(),
+    timezone: z.string(),
+    nextTick: time.nullable().describe("Null while the DAG is paused."),
+    paused: z.boolean(),
+    pausedReason: z.string().nullable(),
+    removed: z.boolean().describe("No longer in the code. Its history can still be read."),
+    taskCount: z.int(),
+    recentRuns: z.array(recentRunView).describe("The latest ten, newest first."),
+  })
+  .meta({ id: "DagSummary" });
+export type DagSummary = z.infer<typeof dagSummaryView>;
+
+export const dagTaskView = graphTaskView
+  .extend({
+    retries: z.int(),
+    retryDelay: duration,
+    backoff: z.enum(["fixed", "exponential"]),
+    hasRetryPolicy: z.boolean(),
+    hasWhen: z.boolean(),
+    timeout: duration.describe("For one execution."),
+    deadline: duration.nullable(),
+    wait: duration.nullable().describe("A sensor's or an event's timeout, or a sleep's duration."),
+    interval: duration.nullable().describe("Between a sensor's pokes."),
+    worstCaseWait: duration
+      .nullable()
+      .describe("Over all tries and waits. Null when only a policy function knows."),
+    circuitBreaker: z
+      .object({
+        maxFailures: z.int(),
+        window: duration.nullable(),
+        resetDelay: duration.nullable(),
+        whenOpen: z.enum(["skip", "wait", "fail"]),
+        maxWait: duration,
+        countRetries: z.boolean(),
+        sharedKey: z.string().nullable(),
+        split: z
+          .boolean()
+          .describe("There is one circuit for each key, so its routes need `?key=`."),
+      })
+      .nullable(),
+    concurrency: z.int().nullable(),
+    pool: z.string().nullable(),
+    priority: z.int(),
+    queue: z.string().nullable(),
+    dependsOnPast: z.boolean(),
+    updates: z.array(z.string()).describe("The assets that a success updates."),
+    eventSchema: jsonSchemaView.nullable(),
+  })
+  .meta({ id: "DagTask" });
+export type DagTask = z.infer<typeof dagTaskView>;
+
+export const dagView = dagSummaryView
+  .extend({
+    tasks: z.array(dagTaskView).describe("Upstream tasks first. Empty for a removed DAG."),
+    paramsSchema: jsonSchemaView.nullable().describe("The JSON Schema of what a trigger takes."),
+    startDate: time.nullable(),
+    endDate: time.nullable(),
+    catchup: z.boolean(),
+    maxActiveRuns: z.int().nullable(),
+    overlap: z.enum(["allow", "queue", "skip", "cancel"]),
+    maxConsecutiveFailedRuns: z.int().nullable(),
+    timeout: duration.nullable(),
+    deadline: duration.nullable(),
+    webhook: z.object({ scheme: z.string(), path: z.string() }).nullable(),
+    activeRuns: z.int(),
+  })
+  .meta({ id: "Dag" });
+export type Dag = z.infer<typeof dagView>;
+
+export const dagsQuery = pageQuery.extend({
+  search: z
+    .string()
+    .max(limits.keyLength)
+    .optional()
+    .describe("Part of the id, the description or a tag."),
+  tag: z.string().optional(),
+  paused: flagParam.optional(),
+});
+
+export const dagListView = z.object({
+  items: z.array(dagSummaryView),
+  nextCursor: z.string().nullable(),
+  total: z.int().describe("DAGs that match, on all pages."),
+  tags: z.array(z.string()).describe("Every tag in use."),
+});
+export type DagList = z.infer<typeof dagListView>;
+
+export const dagPatchBody = z.strictObject({ paused: z.boolean() });
+
+export const ticksQuery = pageQuery.extend({
+  limit: integerParam(1, limits.pageSize).default(10),
+  after: timeInput.optional().describe("Now, if left out."),
+});
+
+export const skippedTicksView = z
+  .object({ first: time, last: time, count: z.int(), reason: z.string() })
+  .meta({ id: "SkippedTicks" });
+export type SkippedTicks = z.infer<typeof skippedTicksView>;
+
+export const gridQuery = pageQuery.extend({ limit: integerParam(1, 100).default(25) });
+
+export const gridView = z
+  .object({
+    taskIds: z.array(z.string()).describe("Today's tasks, then those that only older runs have."),
+    items: z.array(
+      runSummaryView.extend({
+        taskStates: z
+          .array(z.enum(taskStates).nullable())
+          .describe("By `taskIds`. Null where the run lacks the task."),
+      }),
+    ),
+    nextCursor: z.string().nullable(),
+  })
+  .meta({ id: "Grid" });
+export type Grid = z.infer<typeof gridView>;
+
+export const backfillBody = z.strictObject({
+  from: timeInput,
+  to: timeInput.describe("Inclusive. A date alone includes that whole day."),
+  maxActiveRuns: z.int().min(1).max(limits.runsPerRequest).optional(),
+  reprocess: choice(reprocessModes).default("none"),
+  dryRun: z.boolean().default(false),
+});
+export type BackfillRequest = z.input<typeof backfillBody>;

@@ -1,0 +1,82 @@
+import { z } from "zod";
+import { time } from "../../core/views/common.ts";
+import { circuitView } from "../../core/views/guards.ts";
+import { runSummaryView } from "../../core/views/run.ts";
+import { pageQuery } from "./common.ts";
+
+export const roles = ["viewer", "trigger", "operator"] as const;
+export type Role = (typeof roles)[number];
+
+export const identityView = z
+  .object({
+    actor: z.string().describe("The name in the audit trail."),
+    role: z.enum(roles),
+    via: z.enum(["token", "cookie", "access"]),
+  })
+  .meta({ id: "Identity" });
+export type Identity = z.infer<typeof identityView>;
+
+export const signInBody = z.strictObject({ token: z.string().max(2_000) });
+
+export const auditQuery = pageQuery.extend({ dagId: z.string().optional() });
+
+export const auditView = z
+  .object({
+    at: time,
+    actor: z.string(),
+    action: z.string().describe('Such as "run.cancel" or "circuit.reset".'),
+    dagId: z.string().nullable(),
+    runId: z.string().nullable(),
+    detail: z.string(),
+  })
+  .meta({ id: "AuditEntry" });
+export type AuditEntry = z.infer<typeof auditView>;
+
+export const overviewView = z
+  .object({
+    openCircuits: z.array(circuitView).describe("Open or half open."),
+    failedRuns: z
+      .array(runSummaryView)
+      .describe("Failed or degraded in the last 24 hours, newest first."),
+    lateRuns: z.array(runSummaryView).describe("Unfinished, and past their DAG's deadline."),
+    longWaits: z
+      .array(
+        z.object({
+          dagId: z.string(),
+          runId: z.string(),
+          taskId: z.string(),
+          since: time,
+          reason: z.string(),
+        }),
+      )
+      .describe("Tasks that have waited over 15 minutes, longest first."),
+    pausedDags: z.array(z.object({ dagId: z.string(), reason: z.string().nullable() })),
+  })
+  .describe("Each list holds 50 at most.")
+  .meta({ id: "Overview" });
+export type Overview = z.infer<typeof overviewView>;
+
+export const checkNames = [
+  "bindings",
+  "migrations",
+  "queue",
+  "cron",
+  "alarms",
+  "history",
+  "secrets",
+] as const;
+
+const checkView = z.object({
+  name: z.enum(checkNames),
+  status: z.enum(["ok", "warning", "failed"]),
+  detail: z.string().describe("What was found."),
+  mend: z.string().nullable().describe("What to do about it."),
+});
+export type Check = z.infer<typeof checkView>;
+
+export const diagnosticsView = z
+  .object({ ok: z.boolean().describe("No check failed."), checks: z.array(checkView) })
+  .meta({ id: "Diagnostics" });
+export type Diagnostics = z.infer<typeof diagnosticsView>;
+
+export const healthView = z.object({ status: z.literal("ok") });
