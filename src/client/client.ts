@@ -41,6 +41,7 @@ export interface Client {
   listRuns(query?: Query<typeof runs.runsQuery>): Promise<Page<RunSummary>>;
   getRun(dagId: string, runId: string, query?: Wait): Promise<RunView>;
   getRunGraph(dagId: string, runId: string): Promise<Page<GraphTask>>;
+  getRunTimeline(dagId: string, runId: string): Promise<runs.Timeline>;
   cancelRun(dagId: string, runId: string, body?: { note?: string }): Promise<runs.RunChange>;
   clearRun(dagId: string, runId: string, body?: runs.ClearRequest): Promise<runs.RunChange>;
   clearRuns(dagId: string, body: runs.BulkClearRequest): Promise<runs.BulkClear>;
@@ -160,6 +161,7 @@ export function createClient(options: ClientOptions): Client {
     listRuns: ({ dagId, ...query } = {}) => get(`${underDag(dagId)}/runs`, query),
     getRun: (dagId, runId, query) => get(runPath(dagId, runId), query),
     getRunGraph: (dagId, runId) => get(`${runPath(dagId, runId)}/graph`),
+    getRunTimeline: (dagId, runId) => get(`${runPath(dagId, runId)}/timeline`),
     cancelRun: (dagId, runId, body) => post(`${runPath(dagId, runId)}/cancel`, body),
     clearRun: (dagId, runId, body) => post(`${runPath(dagId, runId)}/clear`, body),
     clearRuns: (dagId, body) => post(`${dagPath(dagId)}/runs/clear`, body),

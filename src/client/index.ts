@@ -22,6 +22,7 @@ export type {
   Logs,
   MarkRequest,
   RunChange,
+  Timeline,
   TriggerRequest,
 } from "../api/schemas/runs.ts";
 export type {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { limits } from "../../core/limits.ts";
 import { runStates, taskStates } from "../../core/states.ts";
-import { instanceRefView, logLineView } from "../../core/views/instance.ts";
+import { instanceRefView, logLineView, rescheduleView, tryView } from "../../core/views/instance.ts";
 import { runView } from "../../core/views/run.ts";
 import {
   choice,
@@ -132,6 +132,13 @@ export const logsView = z.object({
   finished: z.boolean().describe("The task instance has ended and history has all its lines."),
 });
 export type Logs = z.infer<typeof logsView>;
+
+export const timelineView = z.object({
+  tries: z.array(tryView.extend(instanceRefView.shape)).describe("All but each instance's latest try."),
+  reschedules: z.array(rescheduleView.extend(instanceRefView.shape)),
+  truncated: z.boolean().describe("One of the lists was cut short. Each task instance's own lists are whole."),
+});
+export type Timeline = z.infer<typeof timelineView>;
 
 export const markBody = z.strictObject({
   state: choice(["success", "failed", "skipped"]),
