@@ -1,0 +1,28 @@
+import { and } from "drizzle-orm";
+import type { Page } from "../../core/views/common.ts";
+import { openHistory } from "../database.ts";
+import { audit } from "../schema.ts";
+import { eqIfGiven, isoTime } from "./conditions.ts";
+import { keyset, type PageQuery } from "./keyset.ts";
+
+export interface AuditQuery extends PageQuery {
+  dagId?: string;
+  /** Meant for use with `dagId`: without it, the whole trail may be read. */
+  runId?: string;
+}
+
+export type AuditEntry = Omit<typeof audit.$inferSelect, "atMs"> & { at: string };
+
+const newest = keyset("audit entries", "desc", { atMs: audit.atMs, id: audit.id });
+
+/** Newest first. */
+export async function listAudit(db: D1Database, query: AuditQuery): Promise<Page<AuditEntry>> {
+  const history = await openHistory(db);
+  const rows = await history
+    .select()
+    .from(audit)
+    .where(and(eqIfGiven(audit.dagId, query.dagId), eqIfGiven(audit.runId, query.runId), newest.after(query.cursor)))
+    .orderBy(...newest.order)
+    .limit(query.limit + 1);
+  return newest.page(rows, query.limit, ({ atMs, ...entry }) => ({ ...entry, at: isoTime(atMs) }));
+}

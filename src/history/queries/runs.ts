@@ -1,0 +1,126 @@
+import { and, count, getTableColumns, gte, inArray, lte, sql, type SQL } from "drizzle-orm";
+import type { RunRecord } from "../../core/history.ts";
+import type { RunState, RunTrigger } from "../../core/states.ts";
+import type { Page } from "../../core/views/common.ts";
+import type { RunSummary } from "../../core/views/run.ts";
+import { openHistory } from "../database.ts";
+import { isLate, runs, unsuccessful } from "../schema.ts";
+import { eqIfGiven, isoTime } from "./conditions.ts";
+import { keyset, type PageQuery } from "./keyset.ts";
+
+export interface RunQuery extends PageQuery {
+  dagId?: string;
+  /** Any of these. */
+  states?: RunState[];
+  /** Bounds of the logical date, both inclusive. */
+  fromMs?: number;
+  toMs?: number;
+  /** True keeps only the runs that passed their deadline. */
+  late?: boolean;
+  /** Only runs with a task that has been waiting since this time or earlier. They come longest wait first. */
+  waitingSinceMs?: number;
+  /** These two are meant for use with `dagId`: without it they may read every run. */
+  backfillId?: string;
+  trigger?: RunTrigger;
+}
+
+export type ListedRun = RunSummary & Pick<RunRecord, "longestWait">;
+export type GridRow = Pick<RunRecord, "graphId" | "taskStates"> & { run: ListedRun };
+export type RecentRun = Pick<RunSummary, "runId" | "state" | "logicalDate" | "startedAt" | "endedAt">;
+
+const { dagId, logicalDate, runSeq, waitingSince } = runs;
+const newestOfAll = keyset("runs", "desc", { logicalDate, dagId, runSeq });
+const newestOfDag = keyset("runs", "desc", { logicalDate, runSeq });
+const longestWaiting = keyset("waiting runs", "asc", { waitingSince, dagId, logicalDate, runSeq });
+
+function conditions(query: RunQuery): SQL | undefined {
+  const { states = [] } = query;
+  return and(
+    eqIfGiven(runs.dagId, query.dagId),
+    eqIfGiven(runs.backfillId, query.backfillId),
+    eqIfGiven(runs.trigger, query.trigger),
+    states.length > 0 ? inArray(runs.state, [...new Set(states)]) : undefined,
+    states.length > 0 && !states.includes("success") ? unsuccessful : undefined,
+    query.late ? isLate : undefined,
+    query.fromMs === undefined ? undefined : gte(runs.logicalDate, isoTime(query.fromMs)),
+    query.toMs === undefined ? undefined : lte(runs.logicalDate, isoTime(query.toMs)),
+    query.waitingSinceMs === undefined ? undefined : lte(runs.waitingSince, isoTime(query.waitingSinceMs)),
+  );
+}
+
+async function selectRuns(db: D1Database, query: RunQuery, taskStates: SQL<string>): Promise<Page<GridRow>> {
+  const newest = query.dagId === undefined ? newestOfAll : newestOfDag;
+  const keys = query.waitingSinceMs === undefined ? newest : longestWaiting;
+  const where = and(keys.after(query.cursor), conditions(query));
+  const history = await openHistory(db);
+  const rows = await history
+    .select({ ...getTableColumns(runs), taskStates })
+    .from(runs)
+    .where(where)
+    .orderBy(...keys.order)
+    .limit(query.limit + 1);
+  return keys.page(rows, query.limit, gridRow);
+}
+
+function gridRow(row: typeof runs.$inferSelect): GridRow {
+  return {
+    graphId: row.graphId,
+    taskStates: row.taskStates,
+    run: {
+      dagId: row.dagId,
+      runId: row.runId,
+      state: row.state,
+      trigger: row.trigger,
+      triggeredBy: row.triggeredBy,
+      logicalDate: row.logicalDate,
+      dataInterval: { start: row.intervalStart, end: row.intervalEnd },
+      createdAt: row.createdAt,
+      startedAt: row.startedAt,
+      endedAt: row.endedAt,
+      note: row.note,
+      key: row.key,
+      backfillId: row.backfillId,
+      late: row.late,
+      taskCounts: row.taskCounts,
+      longestWait: row.longestWait,
+    },
+  };
+}
+
+/** Newest logical date first. */
+export async function listRuns(db: D1Database, query: RunQuery): Promise<Page<ListedRun>> {
+  const { items, nextCursor } = await selectRuns(db, query, sql`''`);
+  return { items: items.map((row) => row.run), nextCursor };
+}
+
+/** As `listRuns`, with the state of each task. */
+export function listGridRows(db: D1Database, query: RunQuery & { dagId: string }): Promise<Page<GridRow>> {
+  return selectRuns(db, query, sql`${runs.taskStates}`);
+}
+
+/** The newest `perDag` runs of each DAG, newest first, in one query. */
+export async function recentRuns(db: D1Database, dagIds: string[], perDag: number): Promise<Map<string, RecentRun[]>> {
+  const history = await openHistory(db);
+  const rows = await history.all<{ dagId: string; recent: string }>(sql`
+    select dag.value as dagId, (
+      select json_group_array(json_object(
+        'runId', run_id, 'state', state, 'logicalDate', logical_date, 'startedAt', started_at, 'endedAt', ended_at
+      ))
+      from (
+        select run_id, state, logical_date, started_at, ended_at from ${runs}
+        where dag_id = dag.value order by logical_date desc, run_seq desc limit ${perDag}
+      )
+    ) as recent
+    from json_each(${JSON.stringify(dagIds)}) as dag`);
+  return new Map(rows.map((row) => [row.dagId, JSON.parse(row.recent) as RecentRun[]]));
+}
+
+/** Reads one index entry for each unfinished run. */
+export async function countUnfinishedRuns(db: D1Database): Promise<{ dagId: string; state: RunState; runs: number }[]> {
+  const history = await openHistory(db);
+  return history
+    .select({ dagId, state: runs.state, runs: count() })
+    .from(runs)
+    .where(and(unsuccessful, inArray(runs.state, ["queued", "running"])))
+    .groupBy(runs.state, runs.dagId);
+}

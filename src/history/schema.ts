@@ -1,0 +1,207 @@
+// D1 bills each row and each index entry, when it is written and again when it is deleted. So every table is
+// WITHOUT ROWID (drizzle cannot say so: scripts/generate-migrations.ts adds it), and most indexes are partial.
+import { sql } from "drizzle-orm";
+import { index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import type { CircuitSnapshot, DagStatus, LogLine, RunRecord, StoredInstance } from "../core/history.ts";
+import type { RescheduleSource, RunState, RunTrigger, TaskCounts, TaskState } from "../core/states.ts";
+import type { ErrorView } from "../core/views/common.ts";
+import type { CircuitEventKind } from "../core/views/guards.ts";
+
+const ofRun = {
+  dagId: text("dag_id").notNull(),
+  runSeq: integer("run_seq").notNull(),
+};
+
+const ofInstance = {
+  ...ofRun,
+  taskId: text("task_id").notNull(),
+  mapIndex: integer("map_index").notNull(),
+};
+
+/** SQLite uses a partial index only for a query that repeats its condition word for word. */
+export const unsuccessful = sql`state <> 'success'`;
+export const isLate = sql`late = 1`;
+
+export const runs = sqliteTable(
+  "runs",
+  {
+    ...ofRun,
+    logicalDate: text("logical_date").notNull(),
+    runId: text("run_id").notNull(),
+    state: text("state").$type<RunState>().notNull(),
+    trigger: text("trigger_type").$type<RunTrigger>().notNull(),
+    triggeredBy: text("triggered_by"),
+    intervalStart: text("interval_start").notNull(),
+    intervalEnd: text("interval_end").notNull(),
+    createdAt: text("created_at").notNull(),
+    startedAt: text("started_at"),
+    endedAt: text("ended_at"),
+    note: text("note"),
+    key: text("ordering_key"),
+    backfillId: text("backfill_id"),
+    late: integer("late", { mode: "boolean" }).notNull(),
+    taskCounts: text("task_counts", { mode: "json" }).$type<TaskCounts>().notNull(),
+    waitingSince: text("waiting_since"),
+    longestWait: text("longest_wait", { mode: "json" }).$type<RunRecord["longestWait"]>(),
+    version: integer("version").notNull(),
+    graphId: integer("graph_id").notNull(),
+    taskStates: text("task_states").notNull(),
+  },
+  (run) => [
+    primaryKey({ columns: [run.dagId, run.logicalDate, run.runSeq] }),
+    index("runs_by_date").on(run.logicalDate),
+    index("runs_by_state").on(run.state, run.logicalDate).where(unsuccessful),
+    index("runs_by_dag_state").on(run.dagId, run.state).where(unsuccessful),
+    index("runs_late").on(run.late, run.logicalDate).where(isLate),
+    index("runs_late_by_dag").on(run.dagId, run.late).where(isLate),
+    index("runs_waiting")
+      .on(run.waitingSince)
+      .where(sql`waiting_since is not null`),
+    index("runs_by_backfill")
+      .on(run.dagId, run.backfillId)
+      .where(sql`backfill_id is not null`),
+  ],
+);
+
+export const instancePages = sqliteTable(
+  "instance_pages",
+  {
+    ...ofRun,
+    page: integer("page").notNull(),
+    runId: text("run_id").notNull(),
+    version: integer("version").notNull(),
+    instances: text("instances", { mode: "json" }).$type<StoredInstance[]>().notNull(),
+  },
+  (row) => [primaryKey({ columns: [row.dagId, row.runSeq, row.page] })],
+);
+
+export const replacedTries = sqliteTable(
+  "replaced_tries",
+  {
+    ...ofInstance,
+    tryNumber: integer("try_number").notNull(),
+    state: text("state").$type<TaskState>().notNull(),
+    startedAt: text("started_at"),
+    endedAt: text("ended_at"),
+    rescheduleCount: integer("reschedule_count").notNull(),
+    retryReason: text("retry_reason"),
+    error: text("error", { mode: "json" }).$type<ErrorView>(),
+    ranOn: text("ran_on"),
+  },
+  (row) => [primaryKey({ columns: [row.dagId, row.runSeq, row.taskId, row.mapIndex, row.tryNumber] })],
+);
+
+export const reschedules = sqliteTable(
+  "reschedules",
+  {
+    ...ofInstance,
+    token: integer("token").notNull(),
+    tryNumber: integer("try_number").notNull(),
+    source: text("source").$type<RescheduleSource>().notNull(),
+    count: integer("count").notNull(),
+    reason: text("reason"),
+    startedAt: text("started_at").notNull(),
+    rescheduledAt: text("rescheduled_at").notNull(),
+    wakeAt: text("wake_at"),
+    maxReschedules: integer("max_reschedules"),
+    timeoutAt: text("timeout_at"),
+  },
+  (row) => [primaryKey({ columns: [row.dagId, row.runSeq, row.taskId, row.mapIndex, row.token] })],
+);
+
+export const logChunks = sqliteTable(
+  "log_chunks",
+  {
+    ...ofInstance,
+    token: integer("token").notNull(),
+    part: integer("part").notNull(),
+    tryNumber: integer("try_number").notNull(),
+    lines: text("lines", { mode: "json" }).$type<LogLine[]>().notNull(),
+  },
+  (row) => [primaryKey({ columns: [row.dagId, row.runSeq, row.taskId, row.mapIndex, row.token, row.part] })],
+);
+
+export const dags = sqliteTable(
+  "dags",
+  {
+    dagId: text("dag_id").primaryKey(),
+    /** The next tick, unless the DAG is paused. */
+    dueAtMs: integer("due_at_ms"),
+    version: integer("version").notNull(),
+    status: text("status", { mode: "json" }).$type<DagStatus>().notNull(),
+  },
+  (dag) => [
+    index("dags_due")
+      .on(dag.dueAtMs)
+      .where(sql`due_at_ms is not null`),
+  ],
+);
+
+export const skippedTicks = sqliteTable(
+  "skipped_ticks",
+  {
+    dagId: text("dag_id").notNull(),
+    firstMs: integer("first_ms").notNull(),
+    lastMs: integer("last_ms").notNull(),
+    count: integer("count").notNull(),
+    reason: text("reason").notNull(),
+  },
+  (row) => [primaryKey({ columns: [row.dagId, row.firstMs] }), index("skipped_ticks_by_age").on(row.lastMs)],
+);
+
+export const circuits = sqliteTable(
+  "circuits",
+  {
+    name: text("name").primaryKey(),
+    openedAtMs: integer("opened_at_ms"),
+    resetAfterMs: integer("reset_after_ms"),
+    version: integer("version").notNull(),
+    snapshot: text("snapshot", { mode: "json" }).$type<CircuitSnapshot>().notNull(),
+  },
+  (circuit) => [
+    index("circuits_open")
+      .on(circuit.name, circuit.openedAtMs, circuit.resetAfterMs)
+      .where(sql`opened_at_ms is not null`),
+  ],
+);
+
+export const circuitEvents = sqliteTable(
+  "circuit_events",
+  {
+    name: text("name").notNull(),
+    seq: integer("seq").notNull(),
+    atMs: integer("at_ms").notNull(),
+    event: text("event").$type<CircuitEventKind>().notNull(),
+    reason: text("reason").notNull(),
+    actor: text("actor"),
+  },
+  (row) => [primaryKey({ columns: [row.name, row.seq] }), index("circuit_events_by_age").on(row.atMs)],
+);
+
+export const audit = sqliteTable(
+  "audit",
+  {
+    atMs: integer("at_ms").notNull(),
+    id: text("id").notNull(),
+    actor: text("actor").notNull(),
+    action: text("action").notNull(),
+    dagId: text("dag_id"),
+    runId: text("run_id"),
+    detail: text("detail").notNull(),
+  },
+  (row) => [
+    primaryKey({ columns: [row.atMs, row.id] }),
+    index("audit_by_dag")
+      .on(row.dagId)
+      .where(sql`dag_id is not null`),
+    index("audit_by_run")
+      .on(row.dagId, row.runId)
+      .where(sql`run_id is not null`),
+  ],
+);
+
+/** What the minute trigger keeps from one firing to the next. */
+export const marks = sqliteTable("marks", {
+  name: text("name").$type<"schedules" | "last_minute" | "storage_incident">().primaryKey(),
+  value: text("value").notNull(),
+});
