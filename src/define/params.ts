@@ -1,0 +1,59 @@
+// Params and events are stored as the JSON that was sent, and parsed by their schema for whoever reads them.
+import type { z } from "zod";
+import { encodeJson, formatPath } from "../core/json.ts";
+import { Refusal } from "../core/refusal.ts";
+import type { DagDefinition, TaskDefinition } from "./definition.ts";
+import { droppedKeys } from "./dropped-key.ts";
+import { messageOf } from "./errors.ts";
+import { suggest } from "./suggest.ts";
+
+const MOST_ISSUES = 5;
+
+function parseWith(schema: z.ZodType, value: unknown, what: string): unknown {
+  let result: z.ZodSafeParseResult<unknown>;
+  try {
+    result = schema.safeParse(value);
+  } catch (error) {
+    throw new Refusal("invalid", `Invalid ${what}: the schema threw "${messageOf(error)}".`);
+  }
+  if (result.success) return result.data;
+  const { issues } = result.error;
+  const shown = issues
+    .slice(0, MOST_ISSUES)
+    .map(({ path, message }) => (path.length > 0 ? `${formatPath(path)}: ` : "") + message.slice(0, 200));
+  if (issues.length > MOST_ISSUES) shown.push(`and ${issues.length - MOST_ISSUES} more`);
+  throw new Refusal("invalid", `Invalid ${what}: ${shown.join("; ")}.`);
+}
+
+function checkJson(schema: z.ZodType, json: string, what: string, strict: boolean): void {
+  // What is checked is what a task will read, so a Date is already a string here.
+  const value: unknown = JSON.parse(json);
+  parseWith(schema, value, what);
+  const [dropped] = strict ? droppedKeys(schema, value) : [];
+  if (!dropped) return;
+  const hint = suggest(String(dropped.path.at(-1)), dropped.known);
+  throw new Refusal("invalid", `Invalid ${what}: unknown key "${formatPath(dropped.path)}". ${hint}`);
+}
+
+const paramsOf = (dag: DagDefinition): string => `params for DAG "${dag.spec.id}"`;
+const eventOf = (task: TaskDefinition): string => `event for task "${task.spec.id}"`;
+
+/** The params as a task sees them. Throws a Refusal if a later deploy's schema no longer takes them. */
+export function parseParams(dag: DagDefinition, json: string): unknown {
+  const value: unknown = JSON.parse(json);
+  return dag.params ? parseWith(dag.params, value, paramsOf(dag)) : value;
+}
+
+/** The JSON to store; `undefined` stands for `{}`. With `strict`, a key that the schema would drop is refused. */
+export function checkParams(dag: DagDefinition, value: unknown, { strict }: { strict: boolean }): string {
+  const json = encodeJson(value, "The params value") ?? "{}";
+  if (dag.params) checkJson(dag.params, json, paramsOf(dag), strict);
+  return json;
+}
+
+/** The JSON to store, which is the task's output: the event as its schema parsed it. */
+export function checkEvent(task: TaskDefinition, value: unknown): string {
+  const json = encodeJson(value, "The event") ?? "null";
+  if (!task.eventSchema) return json;
+  return encodeJson(parseWith(task.eventSchema, JSON.parse(json), eventOf(task)), "The event") ?? "null";
+}

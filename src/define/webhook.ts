@@ -1,0 +1,154 @@
+import { limits } from "../core/limits.ts";
+import { Refusal } from "../core/refusal.ts";
+import type { DagDefinition } from "./definition.ts";
+import { DefinitionError, messageOf } from "./errors.ts";
+import { type Duration, callable, oneOf, optionsOf, positiveDuration, readOptions, show } from "./option-kinds.ts";
+import { checkParams, parseParams } from "./params.ts";
+import { sha256Hex } from "./webhooks/hmac.ts";
+import { type SignatureScheme, schemeNames } from "./webhooks/schemes.ts";
+import { type SecretSource, type Verdict, verifySignature } from "./webhooks/verify.ts";
+
+export interface WebhookRequest {
+  /** The bytes as they arrived. */
+  body: Uint8Array;
+  headers: Headers;
+  env: Cloudflare.Env;
+  nowMs: number;
+}
+
+export type WebhookResult =
+  /** Not authentic. The reason holds nothing secret. */
+  | { type: "refused"; reason: string }
+  | { type: "ignored" }
+  /** `id` is the same for every copy of a delivery, and fits in a run id. `params` is checked JSON. */
+  | { type: "delivery"; id: string; params: string; key?: string };
+
+export interface WebhookDefinition {
+  scheme: SignatureScheme | "custom";
+  /** Throws a Refusal for an authentic delivery whose body cannot become params. */
+  receive: (request: WebhookRequest) => Promise<WebhookResult>;
+}
+
+export interface WebhookDelivery {
+  /** The parsed JSON. */
+  body: unknown;
+  /** No scheme signs these, apart from its own id and timestamp. */
+  headers: Headers;
+  env: Cloudflare.Env;
+}
+
+type Awaitable<Value> = Value | Promise<Value>;
+type CustomCheck = (request: WebhookRequest) => Awaitable<boolean | { id: string }>;
+
+export type WebhookOptions<Params = unknown, ParamsInput = unknown> = (
+  | {
+      scheme: SignatureScheme;
+      /** A list during a rotation. While none is set, every delivery is refused. */
+      secret: SecretSource;
+      /** How far a signed timestamp may be from now. Default "5m". */
+      tolerance?: Duration;
+    }
+  | {
+      scheme: "custom";
+      /** `{ id }` accepts a delivery under that id, `true` under the hash of its body. Anything else refuses it. */
+      verify: CustomCheck;
+    }
+) & {
+  /** A delivery for which this is false is acknowledged and starts nothing. */
+  filter?: (delivery: WebhookDelivery) => Awaitable<boolean>;
+  /** Makes the run's params. Default: the body. */
+  map?: (delivery: WebhookDelivery) => Awaitable<ParamsInput>;
+  /** Runs with the same key go one at a time, in order of arrival. */
+  key?: (delivery: WebhookDelivery & { params: Params }) => string | number | undefined;
+};
+
+const webhookOptions = optionsOf({
+  scheme: oneOf([...schemeNames, "custom"]),
+  secret: callable<SecretSource>().optional(),
+  tolerance: positiveDuration.optional(),
+  verify: callable<CustomCheck>().optional(),
+  filter: callable<(delivery: WebhookDelivery) => unknown>().optional(),
+  map: callable<(delivery: WebhookDelivery) => unknown>().optional(),
+  key: callable<(delivery: WebhookDelivery & { params: unknown }) => unknown>().optional(),
+});
+
+const DEFAULT_TOLERANCE_MS = 5 * 60_000;
+const PLAIN_ID = /^\w[\w.-]{0,127}$/;
+
+async function verifyCustom(verify: CustomCheck, request: WebhookRequest): Promise<Verdict> {
+  let answer: Awaited<ReturnType<CustomCheck>> | undefined;
+  try {
+    answer = await verify(request);
+  } catch {
+    // Libraries reject a bad signature by throwing, and their message is not for an unknown sender.
+    return { refused: "The webhook's own check threw an error." };
+  }
+  if (answer === true) return {};
+  if (answer && typeof answer.id === "string" && answer.id !== "") return { id: answer.id };
+  return { refused: "The webhook's own check did not accept this delivery." };
+}
+
+function parseBody(bytes: Uint8Array, scheme: WebhookDefinition["scheme"]): unknown {
+  const text = new TextDecoder().decode(bytes);
+  // GitHub's default content type is a form with the JSON in one field.
+  const json = scheme === "github" && text.startsWith("payload=") ? new URLSearchParams(text).get("payload") : text;
+  try {
+    return JSON.parse(json || "{}");
+  } catch (error) {
+    throw new Refusal("invalid", `The webhook's body is not JSON: ${messageOf(error)}`);
+  }
+}
+
+function checkKey(key: unknown): string | undefined {
+  if (key === undefined) return undefined;
+  const text = typeof key === "string" || typeof key === "number" ? String(key) : "";
+  if (text.length > 0 && text.length <= limits.keyLength) return text;
+  throw new Refusal("invalid", `The webhook's key must be 1 to ${limits.keyLength} characters, but is ${show(key)}.`);
+}
+
+/** A schema's `parse` is the usual way to read `body`, so a throw means that the body is not what was expected. */
+async function callOwn(option: string, call: () => unknown): Promise<unknown> {
+  try {
+    return await call();
+  } catch (error) {
+    const cause = error instanceof Error ? error.name : show(error);
+    throw Object.assign(new Refusal("invalid", `The webhook's ${option} threw ${cause} on this body.`), { cause: error });
+  }
+}
+
+export function defineWebhook(where: string, dag: DagDefinition, options: unknown): WebhookDefinition {
+  const { scheme, secret, tolerance, verify, filter, map, key } = readOptions(where, webhookOptions, options, ["webhook"]);
+  let authenticate: (request: WebhookRequest) => Promise<Verdict>;
+  if (scheme === "custom" && verify && !secret && tolerance === undefined) {
+    authenticate = (request) => verifyCustom(verify, request);
+  } else if (scheme !== "custom" && secret && !verify) {
+    authenticate = (request) => verifySignature(scheme, secret, tolerance ?? DEFAULT_TOLERANCE_MS, request);
+  } else {
+    const needs = scheme === "custom" ? "verify, and no secret or tolerance" : "secret: (env) => env.YOUR_SECRET, and no verify";
+    throw new DefinitionError(where, `a "${scheme}" webhook takes ${needs}.`);
+  }
+
+  async function receive(request: WebhookRequest): Promise<WebhookResult> {
+    const verdict = await authenticate(request);
+    if (verdict.refused !== undefined) return { type: "refused", reason: verdict.refused };
+    const { headers, env } = request;
+    if (scheme === "github" && headers.get("x-github-event") === "ping") return { type: "ignored" };
+    const delivery = { body: parseBody(request.body, scheme), headers, env };
+    if (filter && !(await callOwn("filter", () => filter(delivery)))) return { type: "ignored" };
+
+    const params = checkParams(dag, map ? await callOwn("map", () => map(delivery)) : delivery.body, { strict: false });
+    const id = verdict.id ?? (scheme === "stripe" ? stripeEventId(delivery.body) : undefined);
+    return {
+      type: "delivery",
+      id: id !== undefined && PLAIN_ID.test(id) ? id : await sha256Hex(id ?? request.body),
+      params,
+      key: key && checkKey(await callOwn("key", () => key({ ...delivery, params: parseParams(dag, params) }))),
+    };
+  }
+  return { scheme, receive };
+}
+
+function stripeEventId(body: unknown): string | undefined {
+  const id = typeof body === "object" && body !== null && "id" in body ? body.id : undefined;
+  return typeof id === "string" && id !== "" ? id : undefined;
+}

@@ -1,0 +1,49 @@
+import { formatDuration } from "../../core/duration.ts";
+import { Refusal } from "../../core/refusal.ts";
+import type { WebhookRequest } from "../webhook.ts";
+import { isSameSignature } from "./hmac.ts";
+import { type SignatureScheme, schemes } from "./schemes.ts";
+
+export type SecretSource = (env: Cloudflare.Env) => string | undefined | readonly (string | undefined)[];
+
+/** `id` is set if the headers carry a signed one. */
+export interface Verdict {
+  refused?: string;
+  id?: string;
+}
+
+export async function verifySignature(
+  schemeName: SignatureScheme,
+  secretsOf: SecretSource,
+  toleranceMs: number,
+  { body, headers, env, nowMs }: WebhookRequest,
+): Promise<Verdict> {
+  const secrets = [secretsOf(env)].flat().flatMap((secret) => (typeof secret === "string" && secret.trim()) || []);
+  if (secrets.length === 0) {
+    return { refused: "This webhook's secret is not set, so it refuses everything. Set it with `wrangler secret put`." };
+  }
+  const scheme = schemes[schemeName];
+  const missing = scheme.requiredHeaders.find((name) => !headers.get(name));
+  if (missing) return { refused: `The ${missing} header is missing.` };
+
+  const { signatures, ...stamp } = scheme.read((name) => headers.get(name) ?? "");
+  if (stamp.timestamp !== undefined) {
+    if (!/^\d{1,15}$/.test(stamp.timestamp)) return { refused: "The signed timestamp is not a number of seconds." };
+    if (Math.abs(nowMs - Number(stamp.timestamp) * 1000) > toleranceMs) {
+      return { refused: `The signed timestamp is more than ${formatDuration(toleranceMs)} from now.` };
+    }
+  }
+
+  let refused = "The signature does not match the body.";
+  for (const secret of secrets) {
+    try {
+      const expected = await scheme.sign(secret, stamp, body);
+      if (signatures.some((given) => isSameSignature(expected, given))) return { id: stamp.id };
+    } catch (error) {
+      // One malformed secret must not shut out the other during a rotation.
+      if (!(error instanceof Refusal)) throw error;
+      refused = error.message;
+    }
+  }
+  return { refused };
+}
