@@ -21,7 +21,8 @@ export function parseDuration(text: string): number {
   if (read === 0 || read < plain.length) {
     throw refuse('is not a duration. Write one such as "250ms", "30s", "1h30m" or "7d".');
   }
-  if (/^\s*[\d.]+\s*M\s*$/.test(text)) throw refuse('could mean minutes or months. Write "m" for minutes, or use days.');
+  if (/^\s*[\d.]+\s*M\s*$/.test(text))
+    throw refuse('could mean minutes or months. Write "m" for minutes, or use days.');
   if (totalMs > LONGEST_MS) throw refuse(`is longer than the limit of ${formatDuration(LONGEST_MS)}.`);
   return Math.round(totalMs);
 }

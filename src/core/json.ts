@@ -31,7 +31,8 @@ const fault = (problem: string): Fault => ({ problem, steps: [] });
 
 function findFault(value: unknown, depth: number, walk: { containers: number }): Fault | undefined {
   if (typeof value !== "object") {
-    if (typeof value === "number") return Number.isFinite(value) ? undefined : fault(`is ${value}. Use null or a string`);
+    if (typeof value === "number")
+      return Number.isFinite(value) ? undefined : fault(`is ${value}. Use null or a string`);
     return typeof value === "bigint" ? fault("is a bigint. Convert it to a string or a number") : undefined;
   }
   if (value === null) return undefined;

@@ -44,8 +44,10 @@ export interface PolicyContext<Params = unknown> extends Omit<TaskContext<Params
   mask: (text: string) => string;
 }
 
-export interface TaskCallbackContext<Params = unknown, Output = unknown>
-  extends Omit<TaskContext<Params>, "inputs" | "item"> {
+export interface TaskCallbackContext<Params = unknown, Output = unknown> extends Omit<
+  TaskContext<Params>,
+  "inputs" | "item"
+> {
   error: ErrorView | undefined;
   reason: string | undefined;
   output: Output | undefined;

@@ -8,6 +8,7 @@ export function suggest(name: string, known: readonly string[]): string {
   const typed = name.slice(0, 100).toLowerCase();
   const lowered = known.map((candidate) => candidate.toLowerCase());
   const nearest = closest(typed, lowered);
-  if (distance(typed, nearest) <= Math.max(2, typed.length / 3)) return `Did you mean "${known[lowered.indexOf(nearest)]}"?`;
+  if (distance(typed, nearest) <= Math.max(2, typed.length / 3))
+    return `Did you mean "${known[lowered.indexOf(nearest)]}"?`;
   return `Choose from ${known.slice(0, MOST_LISTED).join(", ")}${known.length > MOST_LISTED ? ", …" : "."}`;
 }

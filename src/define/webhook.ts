@@ -1,4 +1,5 @@
 import { limits } from "../core/limits.ts";
+import { createMask } from "../core/mask.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { DagDefinition } from "./definition.ts";
 import { DefinitionError, messageOf } from "./errors.ts";
@@ -107,24 +108,27 @@ function checkKey(key: unknown): string | undefined {
 }
 
 /** A schema's `parse` is the usual way to read `body`, so a throw means that the body is not what was expected. */
-async function callOwn(option: string, call: () => unknown): Promise<unknown> {
+async function callOwn(option: string, env: object, call: () => unknown): Promise<unknown> {
   try {
     return await call();
   } catch (error) {
-    const cause = error instanceof Error ? error.name : show(error);
-    throw Object.assign(new Refusal("invalid", `The webhook's ${option} threw ${cause} on this body.`), { cause: error });
+    const cause = createMask(env, [])(messageOf(error)).slice(0, limits.messageLength);
+    throw new Refusal("invalid", `The webhook's ${option} threw on this body: ${cause}`);
   }
 }
 
 export function defineWebhook(where: string, dag: DagDefinition, options: unknown): WebhookDefinition {
-  const { scheme, secret, tolerance, verify, filter, map, key } = readOptions(where, webhookOptions, options, ["webhook"]);
+  const { scheme, secret, tolerance, verify, filter, map, key } = readOptions(where, webhookOptions, options, [
+    "webhook",
+  ]);
   let authenticate: (request: WebhookRequest) => Promise<Verdict>;
   if (scheme === "custom" && verify && !secret && tolerance === undefined) {
     authenticate = (request) => verifyCustom(verify, request);
   } else if (scheme !== "custom" && secret && !verify) {
     authenticate = (request) => verifySignature(scheme, secret, tolerance ?? DEFAULT_TOLERANCE_MS, request);
   } else {
-    const needs = scheme === "custom" ? "verify, and no secret or tolerance" : "secret: (env) => env.YOUR_SECRET, and no verify";
+    const needs =
+      scheme === "custom" ? "verify, and no secret or tolerance" : "secret: (env) => env.YOUR_SECRET, and no verify";
     throw new DefinitionError(where, `a "${scheme}" webhook takes ${needs}.`);
   }
 
@@ -134,15 +138,17 @@ export function defineWebhook(where: string, dag: DagDefinition, options: unknow
     const { headers, env } = request;
     if (scheme === "github" && headers.get("x-github-event") === "ping") return { type: "ignored" };
     const delivery = { body: parseBody(request.body, scheme), headers, env };
-    if (filter && !(await callOwn("filter", () => filter(delivery)))) return { type: "ignored" };
+    if (filter && !(await callOwn("filter", env, () => filter(delivery)))) return { type: "ignored" };
 
-    const params = checkParams(dag, map ? await callOwn("map", () => map(delivery)) : delivery.body, { strict: false });
+    const params = checkParams(dag, map ? await callOwn("map", env, () => map(delivery)) : delivery.body, {
+      strict: false,
+    });
     const id = verdict.id ?? (scheme === "stripe" ? stripeEventId(delivery.body) : undefined);
     return {
       type: "delivery",
       id: id !== undefined && PLAIN_ID.test(id) ? id : await sha256Hex(id ?? request.body),
       params,
-      key: key && checkKey(await callOwn("key", () => key({ ...delivery, params: parseParams(dag, params) }))),
+      key: key && checkKey(await callOwn("key", env, () => key({ ...delivery, params: parseParams(dag, params) }))),
     };
   }
   return { scheme, receive };

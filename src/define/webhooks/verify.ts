@@ -20,7 +20,9 @@ export async function verifySignature(
 ): Promise<Verdict> {
   const secrets = [secretsOf(env)].flat().flatMap((secret) => (typeof secret === "string" && secret.trim()) || []);
   if (secrets.length === 0) {
-    return { refused: "This webhook's secret is not set, so it refuses everything. Set it with `wrangler secret put`." };
+    return {
+      refused: "This webhook's secret is not set, so it refuses everything. Set it with `wrangler secret put`.",
+    };
   }
   const scheme = schemes[schemeName];
   const missing = scheme.requiredHeaders.find((name) => !headers.get(name));

@@ -1,0 +1,123 @@
+import type { z } from "zod";
+import type { TriggerRule } from "../core/spec.ts";
+import type { DagDefinition, RunCallbackContext } from "./definition.ts";
+import type { Duration } from "./option-kinds.ts";
+import type { LoosePolicy } from "./policy/types.ts";
+import type { Schedule } from "./schedule.ts";
+import type {
+  EventOptions,
+  ListTask,
+  MappedOutput,
+  SensorOptions,
+  SleepOptions,
+  Stored,
+  Task,
+  TaskDefaults,
+  TaskOptions,
+} from "./task-types.ts";
+import type { WebhookOptions } from "./webhook.ts";
+
+type RunCallback<Params> = (context: RunCallbackContext<Params>) => unknown;
+
+export interface DagOptions<Schema extends z.ZodType = z.ZodType, Policy = never> {
+  schedule?: Schedule;
+  /** An IANA name. Default "UTC". */
+  timezone?: string;
+  /** No tick before this. Without an offset it is local to `timezone`. */
+  startDate?: string | Date;
+  /** No tick after this. A bare date includes its whole day. */
+  endDate?: string | Date;
+  /** Runs every missed tick, not only the latest. */
+  catchup?: boolean;
+  params?: Schema;
+  webhook?: WebhookOptions<z.output<Schema>, z.input<Schema>>;
+  maxActiveRuns?: number;
+  /** What a new run does while another is active. Default "allow". */
+  overlap?: "allow" | "queue" | "skip" | "cancel";
+  /** Pauses the DAG after this many failed runs in a row. */
+  maxConsecutiveFailedRuns?: number;
+  /** Fails a run that takes longer, and cancels its tasks. */
+  timeout?: Duration;
+  /** Raises an alert for a run that takes longer, and lets it go on. */
+  deadline?: Duration;
+  /** Options for every task that does not set its own. */
+  defaults?: TaskDefaults<z.output<Schema>, Policy>;
+  description?: string;
+  tags?: readonly string[];
+  onSuccess?: RunCallback<z.output<Schema>>;
+  onDegraded?: RunCallback<z.output<Schema>>;
+  onFailure?: RunCallback<z.output<Schema>>;
+}
+
+declare const paramsInput: unique symbol;
+
+/** Any DAG, as the scheduler, a client or the test kit takes it. */
+export interface DagHandle<Id extends string = string, ParamsInput = unknown> {
+  readonly id: Id;
+  readonly definition: DagDefinition;
+  /** Only a type. */
+  readonly [paramsInput]?: [ParamsInput];
+}
+
+/** What a run of this DAG is started with. */
+export type ParamsInputOf<Handle> = Handle extends DagHandle<string, infer ParamsInput> ? ParamsInput : never;
+
+/**
+ * A computed id takes the type that the task is assigned to, so that `last = dag.task(`step${n}`, …)` compiles in
+ * a loop whatever the first task was called.
+ */
+type Named<Id extends string, Assigned extends string> = Record<never, never> extends Record<Id, true> ? Assigned : Id;
+
+export interface Dag<Id extends string = string, Params = unknown, ParamsInput = unknown> extends DagHandle<
+  Id,
+  ParamsInput
+> {
+  task<
+    TaskId extends string,
+    Result,
+    After extends Task = never,
+    Rule extends TriggerRule = "all_success",
+    Each extends ListTask | undefined = undefined,
+    const Policy extends LoosePolicy<Params> = never,
+    Assigned extends string = TaskId,
+  >(
+    id: TaskId,
+    options: TaskOptions<Params, After, Rule, Each, Policy, Result>,
+  ): Task<Named<TaskId, Assigned>, NoInfer<MappedOutput<Each, Stored<Awaited<Result>>>>>;
+
+  /** Pokes until something is there, and holds nothing between pokes. */
+  sensor<
+    TaskId extends string,
+    Result,
+    After extends Task = never,
+    Rule extends TriggerRule = "all_success",
+    Each extends ListTask | undefined = undefined,
+    const Policy extends LoosePolicy<Params> = never,
+    Assigned extends string = TaskId,
+  >(
+    id: TaskId,
+    options: SensorOptions<Params, After, Rule, Each, Policy, Result>,
+  ): Task<Named<TaskId, Assigned>, NoInfer<MappedOutput<Each, Exclude<Stored<Awaited<Result>>, false | undefined>>>>;
+
+  sleep<
+    TaskId extends string,
+    After extends Task = never,
+    Rule extends TriggerRule = "all_success",
+    Assigned extends string = TaskId,
+  >(
+    id: TaskId,
+    options: SleepOptions<Params, After, Rule>,
+  ): Task<Named<TaskId, Assigned>, undefined>;
+
+  /** Waits for an event, whose value is its output. */
+  waitForEvent<
+    TaskId extends string,
+    Schema extends z.ZodType = z.ZodUnknown,
+    After extends Task = never,
+    Rule extends TriggerRule = "all_success",
+    Assigned extends string = TaskId,
+  >(
+    id: TaskId,
+    options: EventOptions<Params, After, Rule, Schema>,
+  ): Task<Named<TaskId, Assigned>, NoInfer<Stored<z.output<Schema>>>>;
+}

@@ -1,0 +1,35 @@
+import type { Decision } from "../../core/decision.ts";
+import { DefinitionError } from "../errors.ts";
+import { duration, flag, oneOf, optionsOf, positiveDuration, readOptions, text, wholeNumber } from "../option-kinds.ts";
+
+export const decisionOptions = optionsOf({
+  action: oneOf(["default", "fail", "retry", "reschedule"]),
+  delay: duration.optional(),
+  reason: text.optional(),
+  maxReschedules: wholeNumber(1).optional(),
+  rescheduleTimeout: positiveDuration.optional(),
+  countsAsFailure: flag.optional(),
+  holdPool: flag.optional(),
+});
+
+/** The one check of a decision, whether a rule states it or a function returns it. */
+export function readDecision(where: string, value: unknown, path: readonly PropertyKey[]): Decision {
+  const given = readOptions(where, decisionOptions, value, path);
+  const { action, delay, rescheduleTimeout, ...rest } = given;
+  if (action === "reschedule" && given.maxReschedules === undefined && rescheduleTimeout === undefined) {
+    throw new DefinitionError(
+      where,
+      "a reschedule needs maxReschedules or rescheduleTimeout, or it could loop for ever.",
+    );
+  }
+  const misplaced = (["maxReschedules", "rescheduleTimeout", "holdPool"] as const).find(
+    (key) => given[key] !== undefined,
+  );
+  if (action !== "reschedule" && misplaced) {
+    throw new DefinitionError(
+      where,
+      `${misplaced} belongs to the action "reschedule", not "${action}". Remove it or change the action.`,
+    );
+  }
+  return { action, delayMs: delay, rescheduleTimeoutMs: rescheduleTimeout, ...rest };
+}

@@ -1,0 +1,97 @@
+import { CronDate } from "croner";
+import { z } from "zod";
+import { Refusal } from "../core/refusal.ts";
+import type { DagSpec } from "../core/spec.ts";
+import { cronTicks } from "../core/timetable/cron.ts";
+import { intervalTicks } from "../core/timetable/interval.ts";
+import { type Ticks, withinDates } from "../core/timetable/timetable.ts";
+import { DAY_MS, type Zone, zoneNamed } from "../core/timetable/zone.ts";
+import { type Asset, assetOption, isAsset } from "./asset.ts";
+import type { DagDefinition } from "./definition.ts";
+import { DefinitionError } from "./errors.ts";
+import { type Duration, duration, listOf, optionsOf, readOptions, show } from "./option-kinds.ts";
+
+/** A cron expression or preset, a fixed interval, or the updates of assets. */
+export type Schedule = string | { every: Duration } | Asset | { all: readonly Asset[] } | { any: readonly Asset[] };
+
+interface ScheduleOptions {
+  schedule?: unknown;
+  timezone?: string;
+  startDate?: string | Date;
+  endDate?: string | Date;
+}
+
+type ResolvedSchedule = Pick<DagSpec, "timetable" | "assets"> &
+  Pick<DagDefinition, "schedule" | "timezone" | "startDateMs" | "endDateMs">;
+
+const assetList = listOf(assetOption).min(1, "needs at least one asset.");
+
+const scheduleObject = optionsOf({
+  every: duration.refine((ms) => ms >= 1000, "must be 1s or longer.").optional(),
+  all: assetList.optional(),
+  any: assetList.optional(),
+}).refine((given) => Object.values(given).filter(Boolean).length === 1, "needs exactly one of every, all and any.");
+
+const isoDate = z.iso.date();
+const isoTime = z.iso.datetime({ local: true, offset: true });
+
+/** A time with no offset is local to the DAG's zone, and a bare `endDate` includes the whole of its day. */
+function parseDate(option: "startDate" | "endDate", value: string | Date, zone: Zone): number {
+  const localMs = (text: string): number => new CronDate(text, zone.name).getTime();
+  if (value instanceof Date) {
+    if (!Number.isNaN(value.getTime())) return value.getTime();
+    throw new Refusal("invalid", `${option} is an invalid Date.`);
+  }
+  const text = value
+    .trim()
+    .toUpperCase()
+    .replace(" ", "T")
+    .replace(/(T\d\d:\d\d)(?!:)/, "$1:00");
+  if (isoDate.safeParse(text).success) {
+    if (option === "startDate") return localMs(`${text}T00:00:00`);
+    return localMs(new Date(Date.parse(text) + DAY_MS).toISOString().slice(0, 19)) - 1;
+  }
+  if (isoTime.safeParse(text).success) return /(Z|[+-]\d\d:\d\d)$/.test(text) ? Date.parse(text) : localMs(text);
+  throw new Refusal(
+    "invalid",
+    `${option} must be a date that exists, written as "2027-01-31" or "2027-01-31T09:00:00Z", but is ${show(value)}.`,
+  );
+}
+
+function resolve(where: string, { schedule, timezone = "UTC", startDate, endDate }: ScheduleOptions): ResolvedSchedule {
+  const zone = zoneNamed(timezone);
+  const startDateMs = startDate === undefined ? undefined : parseDate("startDate", startDate, zone);
+  const endDateMs = endDate === undefined ? undefined : parseDate("endDate", endDate, zone);
+
+  function timed(ticks: Ticks, written: DagDefinition["schedule"]): ResolvedSchedule {
+    const timetable = withinDates(ticks, startDateMs, endDateMs);
+    if (startDateMs !== undefined && endDateMs !== undefined && timetable.next(startDateMs - 1) === undefined) {
+      throw new Refusal("invalid", "the schedule has no tick from its startDate to its endDate.");
+    }
+    return { timezone, startDateMs, endDateMs, timetable, schedule: written };
+  }
+
+  if (typeof schedule === "string") return timed(cronTicks(schedule, zone), { type: "cron", cron: schedule.trim() });
+  const given = isAsset(schedule) ? { any: [schedule] } : schedule;
+  const { every, all, any } = readOptions(where, scheduleObject.optional(), given, ["schedule"]) ?? {};
+  if (every !== undefined) {
+    return timed(intervalTicks(every, startDateMs ?? 0), {
+      type: "interval",
+      every: (given as { every: string }).every,
+    });
+  }
+  if (startDate !== undefined || endDate !== undefined) {
+    throw new Refusal("invalid", "startDate and endDate need a cron or interval schedule.");
+  }
+  const names = all ?? any;
+  if (!names) return { timezone };
+  return { timezone, schedule: { type: "assets" }, assets: { mode: all ? "all" : "any", names: [...new Set(names)] } };
+}
+
+export function resolveSchedule(where: string, options: ScheduleOptions): ResolvedSchedule {
+  try {
+    return resolve(where, options);
+  } catch (error) {
+    throw error instanceof Refusal ? new DefinitionError(where, error.message) : error;
+  }
+}

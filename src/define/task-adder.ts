@@ -1,0 +1,60 @@
+import { limits } from "../core/limits.ts";
+import type { TaskKind } from "../core/spec.ts";
+import type { DagDefinition } from "./definition.ts";
+import { DefinitionError } from "./errors.ts";
+import { name, readOptions } from "./option-kinds.ts";
+import { resolveTask } from "./resolve-task.ts";
+import { type Defaults, optionsByKind } from "./task-options.ts";
+import type { Task } from "./task-types.ts";
+
+export const dagPlace = (dagId: string): string => `DAG "${dagId}"`;
+export const taskPlace = (dagId: string, taskId: string): string => `${dagPlace(dagId)}, task "${taskId}"`;
+
+/** Adds tasks to a DAG. A task can name only earlier ones as upstream, so the graph cannot have a cycle. */
+export function taskAdder(
+  dag: DagDefinition,
+  defaults: Defaults,
+): (kind: TaskKind, id: string, options: unknown) => Task {
+  const { id: dagId, tasks } = dag.spec;
+  const positions = new Map<Task, number>();
+  let edges = 0;
+
+  return (kind, id, options) => {
+    const where = taskPlace(dagId, readOptions(dagPlace(dagId), name, id, ["taskId"]));
+    const refuse = (problem: string): DefinitionError => new DefinitionError(where, problem);
+    if (Object.isFrozen(tasks))
+      throw refuse("it is added after the DAG was given to a scheduler. Define it before that.");
+    if (dag.tasks.has(id)) throw refuse("the DAG already has a task with this id. Give one of them another.");
+    if (tasks.length >= limits.tasksPerDag) {
+      throw refuse(
+        `it is task ${tasks.length + 1}, and the limit is ${limits.tasksPerDag}. Map over a list with each, or split the DAG.`,
+      );
+    }
+    const given = readOptions(where, optionsByKind[kind], options);
+
+    const positionOf = (upstream: Task): number => {
+      const position = positions.get(upstream);
+      if (position !== undefined) return position;
+      throw refuse(
+        `its upstream task "${upstream.id}" belongs to another DAG, "${upstream.dagId}". Join DAGs with an asset.`,
+      );
+    };
+    const inputs = [...new Set(given.after?.map(positionOf))];
+    const each = given.each && positionOf(given.each);
+    const upstream = each === undefined || inputs.includes(each) ? inputs : [...inputs, each];
+    if (edges + upstream.length > limits.edgesPerDag) {
+      throw refuse(
+        `it brings the DAG to ${edges + upstream.length} edges, and the limit is ${limits.edgesPerDag}. Join wide layers through one task.`,
+      );
+    }
+
+    const triggerRule = given.triggerRule ?? "all_success";
+    const definition = resolveTask(where, { id, kind, upstream, inputs, triggerRule, each }, given, defaults);
+    const task: Task = { id, dagId };
+    edges += upstream.length;
+    positions.set(task, tasks.length);
+    tasks.push(definition.spec);
+    dag.tasks.set(id, definition);
+    return task;
+  };
+}

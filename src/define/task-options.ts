@@ -1,0 +1,114 @@
+// The run-time check of what task-types.ts states as types.
+import { z } from "zod";
+import { formatDuration } from "../core/duration.ts";
+import { limits } from "../core/limits.ts";
+import { type TaskKind, triggerRules } from "../core/spec.ts";
+import { assetOption } from "./asset.ts";
+import type { TaskCallbackContext, TaskContext } from "./definition.ts";
+import {
+  callable,
+  duration,
+  flag,
+  kind,
+  listOf,
+  name,
+  oneOf,
+  optionsOf,
+  positiveDuration,
+  wholeNumber,
+  zodSchema,
+} from "./option-kinds.ts";
+import type { Task } from "./task-types.ts";
+
+type TaskCode = (context: TaskContext) => unknown;
+
+const code = callable<TaskCode>();
+const callback = callable<(context: TaskCallbackContext) => unknown>().optional();
+
+const task = kind<Task>(
+  "a task, as .task() returns it",
+  (value) => typeof value === "object" && value !== null && "id" in value && "dagId" in value,
+);
+
+const callTimeout = positiveDuration.refine((ms) => ms <= limits.taskTimeoutMs, {
+  error: ({ input }) =>
+    `is ${formatDuration(Number(input))}, and the limit is ${formatDuration(limits.taskTimeoutMs)}. ` +
+    "Start longer work elsewhere and wait for it with .waitForEvent().",
+});
+
+const circuitOptions = optionsOf({
+  maxFailures: wholeNumber(1),
+  window: positiveDuration.optional(),
+  resetDelay: positiveDuration.optional(),
+  whenOpen: oneOf(["skip", "wait", "fail"]).optional(),
+  maxWait: positiveDuration.optional(),
+  countRetries: flag.optional(),
+  key: kind<string | TaskCode>(
+    `a function, or a string of 1 to ${limits.keyLength} characters`,
+    (value) =>
+      typeof value === "function" || (typeof value === "string" && value !== "" && value.length <= limits.keyLength),
+  ).optional(),
+});
+export type CircuitOptions = z.infer<typeof circuitOptions>;
+
+const shared = { dependsOnPast: flag.optional(), onSuccess: callback, onFailure: callback };
+
+const graph = {
+  ...shared,
+  after: listOf(task).optional(),
+  triggerRule: oneOf(triggerRules).optional(),
+  when: code.optional(),
+  updates: listOf(assetOption).optional(),
+};
+
+const execution = {
+  retries: wholeNumber(0).optional(),
+  retryDelay: duration.optional(),
+  backoff: oneOf(["fixed", "exponential"]).optional(),
+  maxRetryDelay: duration.optional(),
+  retryPolicy: z.unknown().optional(),
+  circuitBreaker: circuitOptions.nullish(),
+  timeout: callTimeout.optional(),
+  deadline: positiveDuration.optional(),
+  concurrency: wholeNumber(1).optional(),
+  pool: name.nullish(),
+  priority: kind<number>("a whole number", Number.isSafeInteger).optional(),
+  queue: kind<string>(
+    "the name of a queue's producer binding, such as \"REPORTS_QUEUE\", other than Bide's own",
+    (value) => typeof value === "string" && /^[A-Za-z_$][\w$]*$/.test(value) && value !== "BIDE_QUEUE",
+  ).optional(),
+  onRetry: callback,
+};
+
+export const defaultsOptions = optionsOf({ ...shared, ...execution });
+export type Defaults = z.infer<typeof defaultsOptions>;
+
+const plainTask = optionsOf({ ...graph, ...execution, each: task.optional(), run: code });
+
+const sensor = optionsOf({
+  ...graph,
+  ...execution,
+  each: task.optional(),
+  poke: code,
+  timeout: positiveDuration,
+  interval: positiveDuration.optional(),
+  maxInterval: positiveDuration.optional(),
+  pokeTimeout: callTimeout.optional(),
+  softFail: flag.optional(),
+});
+
+const sleep = optionsOf({ ...graph, duration });
+
+const event = optionsOf({
+  ...graph,
+  schema: zodSchema.optional(),
+  timeout: positiveDuration,
+  softFail: flag.optional(),
+});
+
+/** The options of any kind of task, with durations in milliseconds. */
+export type GivenOptions = Partial<
+  z.infer<typeof plainTask> & z.infer<typeof sensor> & z.infer<typeof sleep> & z.infer<typeof event>
+>;
+
+export const optionsByKind: Record<TaskKind, z.ZodType<GivenOptions>> = { task: plainTask, sensor, sleep, event };

@@ -1,0 +1,34 @@
+import type { Decision } from "../core/decision.ts";
+import type { TaskSpec } from "../core/spec.ts";
+
+function retryWaitMs({ retries, retry }: TaskSpec, decisions: readonly Decision[]): number {
+  const statedMs = Math.max(0, ...decisions.map(({ action, delayMs }) => (action === "retry" ? (delayMs ?? 0) : 0)));
+  let totalMs = 0;
+  let delayMs = Math.min(retry.delayMs, retry.maxDelayMs);
+  let left = retries;
+  for (; left > 0 && retry.exponential && delayMs > 0 && delayMs < retry.maxDelayMs; left--) {
+    totalMs += Math.max(delayMs, statedMs);
+    delayMs = Math.min(delayMs * 2, retry.maxDelayMs);
+  }
+  return totalMs + left * Math.max(delayMs, statedMs);
+}
+
+/** For one try. Rules share one count and one clock, so with several this is an upper bound. */
+function rescheduleWaitMs({ retry }: TaskSpec, decisions: readonly Decision[]): number {
+  return decisions
+    .filter(({ action }) => action === "reschedule")
+    .map(({ delayMs = retry.delayMs, maxReschedules, rescheduleTimeoutMs = Infinity }) =>
+      Math.min(rescheduleTimeoutMs, maxReschedules === undefined ? Infinity : maxReschedules * delayMs),
+    )
+    .reduce((sum, waitMs) => sum + waitMs, 0);
+}
+
+/** The longest that an instance can wait by its own settings. A line for a pool or a worker is not counted. */
+export function worstCaseWaitMs(spec: TaskSpec, decisions: readonly Decision[] | null): number | null {
+  const tries = spec.retries + 1;
+  const policyMs = decisions ? retryWaitMs(spec, decisions) + tries * rescheduleWaitMs(spec, decisions) : Infinity;
+  const circuitMs = spec.circuit?.whenOpen === "wait" ? spec.circuit.maxWaitMs : 0;
+  const ownMs = spec.waitMs === undefined ? policyMs + tries * circuitMs : spec.waitMs + circuitMs;
+  const worstMs = Math.min(ownMs, spec.deadlineMs ?? Infinity);
+  return Number.isFinite(worstMs) ? worstMs : null;
+}
