@@ -2,19 +2,13 @@ import { globSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { cloudflareTest } from "@cloudflare/vitest-plugin";
 import { defineConfig } from "vitest/config";
-import type { Plugin, TestProjectInlineConfiguration } from "vitest/config";
+import type { TestProjectInlineConfiguration } from "vitest/config";
 import { bideBindings, OFFLINE_ENV } from "./test/support/bindings.ts";
 
 Object.assign(process.env, OFFLINE_ENV);
 
-/** Wrangler imports a .sql file as its text. */
-const sqlAsText: Plugin = {
-  name: "sql-as-text",
-  transform: (text, id) => (id.endsWith(".sql") ? `export default ${JSON.stringify(text)};` : undefined),
-};
-
 function nodeProject(name: string): TestProjectInlineConfiguration {
-  return { extends: true, plugins: [sqlAsText], test: { name, include: [`test/${name}/**/*.test.{ts,tsx}`] } };
+  return { extends: true, test: { name, include: [`test/${name}/**/*.test.{ts,tsx}`] } };
 }
 
 /** The tests of a folder under test/workerd run inside workerd, beside that folder's worker.ts. */

@@ -65,7 +65,6 @@ export async function bundleWorker(main: string): Promise<string> {
     target: "es2024",
     conditions: ["workerd", "worker", "browser"],
     external: ["cloudflare:*", "node:*"],
-    loader: { ".sql": "text" },
   });
   return outputFiles.map((file) => file.text).join("");
 }
@@ -109,6 +108,7 @@ async function mainWorker(options: WorkerOptions): Promise<V4WorkerOptions> {
         binding: "BIDE_ASSETS",
         run_worker_first: true,
         routerConfig: { has_user_worker: true, invoke_user_worker_ahead_of_assets: true },
+        assetConfig: { html_handling: "none", not_found_handling: "none" },
       },
     }),
     ...options.miniflare,
@@ -166,7 +166,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     },
     async fireCron(scheduledTimeMs = Date.now()) {
       const query = new URLSearchParams({ cron: "* * * * *", time: String(scheduledTimeMs) });
-      const reply = await fetch(`${url}/cdn-cgi/local/scheduled?${query}`);
+      const reply = await fetch(`${url}/cdn-cgi/local/scheduled?${query.toString()}`);
       const outcome = await reply.text();
       if (!reply.ok) throw new Error(`The cron trigger failed: ${outcome}`);
     },

@@ -1,0 +1,91 @@
+import type { Command } from "commander";
+import type { DagSummary, DagTask } from "../../client/index.ts";
+import { addApiCommand, collect, type OutputOptions, wholeNumber } from "../command-parts.ts";
+import { connect } from "../connection.ts";
+import { type Columns, print, printFields, printTable, report } from "../terminal/output.ts";
+import { shortTime } from "../terminal/words.ts";
+
+const stateOf = (dag: DagSummary): string => (dag.removed ? "removed" : dag.paused ? "paused" : "active");
+
+const dagColumns: Columns<DagSummary> = {
+  DAG: (dag) => dag.dagId,
+  STATE: stateOf,
+  TASKS: (dag) => dag.taskCount,
+  "LAST RUN": (dag) => dag.recentRuns[0]?.state,
+  "NEXT TICK": (dag) => shortTime(dag.nextTick),
+  SCHEDULE: (dag) => dag.schedule?.description,
+};
+
+const taskColumns: Columns<DagTask> = {
+  TASK: (task) => task.taskId,
+  KIND: (task) => (task.each === null ? task.kind : `each of ${task.each}`),
+  RETRIES: (task) => task.retries,
+  CIRCUIT: ({ circuitBreaker }) => circuitBreaker && `opens at ${circuitBreaker.maxFailures}`,
+  POOL: (task) => task.pool,
+  RULE: (task) => task.triggerRule,
+  AFTER: (task) => task.upstream.join(", ") || null,
+};
+
+async function list({ search, tag, ...options }: OutputOptions & { search?: string; tag?: string }): Promise<void> {
+  const client = connect();
+  const dags = await collect((page) => client.listDags({ ...page, search, tag }));
+  report(options, dags, () => printTable(dags, dagColumns, "No DAGs."));
+}
+
+async function show(dagId: string, options: OutputOptions): Promise<void> {
+  const dag = await connect().getDag(dagId);
+  report(options, dag, () => {
+    printFields({
+      DAG: dag.dagId,
+      State: stateOf(dag),
+      "Paused because": dag.pausedReason,
+      Description: dag.description,
+      Tags: dag.tags.join(", "),
+      Schedule: dag.schedule && `${dag.schedule.description} (${dag.schedule.expression}, ${dag.timezone})`,
+      "Next tick": shortTime(dag.nextTick),
+      Webhook: dag.webhook && `${dag.webhook.path} (${dag.webhook.scheme})`,
+      Params: dag.paramsSchema && Object.keys(dag.paramsSchema.properties ?? {}).join(", "),
+      "Active runs": dag.activeRuns,
+    });
+    print();
+    printTable(dag.tasks, taskColumns, "No tasks.");
+  });
+}
+
+async function ticks(dagId: string, options: OutputOptions & { after?: string; limit: number }): Promise<void> {
+  const client = connect();
+  const times = await collect((page) => client.listTicks(dagId, { ...page, after: options.after }), options.limit);
+  if (options.json || times.length === 0) return report(options, times, () => print(`${dagId} has no tick to come.`));
+
+  const { timezone } = await client.getDag(dagId);
+  const inZone = new Intl.DateTimeFormat("en-GB", { timeZone: timezone, dateStyle: "full", timeStyle: "medium" });
+  printTable(times, { TICK: shortTime, [`IN ${timezone}`]: (time) => inZone.format(new Date(time)) }, "");
+}
+
+export function addDagCommands(program: Command): void {
+  const dags = program.command("dags").description("list the DAGs, or show one");
+  addApiCommand(dags, {
+    usage: "list",
+    description: "list the DAGs",
+    examples: ["bide dags", "bide dags --tag finance"],
+    isDefault: true,
+  })
+    .option("--search <text>", "part of the id, the description or a tag")
+    .option("--tag <tag>", "only DAGs with this tag")
+    .action(list);
+
+  addApiCommand(dags, {
+    usage: "show <dag>",
+    description: "show a DAG and its tasks",
+    examples: ["bide dags show billing"],
+  }).action(show);
+
+  addApiCommand(program, {
+    usage: "ticks <dag>",
+    description: "print the next times that a schedule fires",
+    examples: ["bide ticks billing", "bide ticks billing --after 2027-03-27 --limit 48"],
+  })
+    .option("--after <time>", "ISO 8601 (default: now)")
+    .option("-n, --limit <n>", "how many", wholeNumber, 10)
+    .action(ticks);
+}

@@ -1,0 +1,79 @@
+import type { Command } from "commander";
+import { type Check, ProblemError } from "../../client/index.ts";
+import { addApiCommand, type OutputOptions } from "../command-parts.ts";
+import { accessHeaders, connect, reach, serverUrl } from "../connection.ts";
+import { exitCodes } from "../exit-codes.ts";
+import { printStateLine, report } from "../terminal/output.ts";
+
+type Finding = Omit<Check, "name"> & { name: string };
+
+const passed = (name: string, detail: string): Finding => ({ name, status: "ok", detail, mend: null });
+
+const failed = (name: string, error: unknown, mend: string | null): Finding => ({
+  name,
+  status: "failed",
+  detail: (error as Error).message,
+  mend,
+});
+
+async function checkServer(): Promise<Finding> {
+  const url = serverUrl();
+  try {
+    const response = await reach(`${url}/healthz`, { headers: accessHeaders() });
+    if (response.ok) return passed("server", `${url} answers.`);
+    const mend =
+      "Set BIDE_URL to where Bide is mounted. Behind Cloudflare Access, set CF_ACCESS_CLIENT_ID and CF_ACCESS_CLIENT_SECRET.";
+    return failed("server", new Error(`${url}/healthz answered with status ${response.status}.`), mend);
+  } catch (error) {
+    return failed("server", error, null);
+  }
+}
+
+async function checkToken(): Promise<Finding> {
+  try {
+    const { actor, role } = await connect().me();
+    return passed("token", `Accepted as ${actor}, with the role ${role}.`);
+  } catch (error) {
+    const mend = "BIDE_TOKEN here must equal the Worker's, which `wrangler secret put BIDE_TOKEN` sets.";
+    return failed("token", error, error instanceof ProblemError ? mend : null);
+  }
+}
+
+async function checkInside(): Promise<Finding[]> {
+  try {
+    return (await connect().diagnostics()).checks;
+  } catch (error) {
+    const refused = error instanceof ProblemError && error.status === 403;
+    return [
+      failed("checks", error, refused ? "Use an operator's token." : "Read the Worker's log with `wrangler tail`."),
+    ];
+  }
+}
+
+/** Stops at the first fault that makes the later checks impossible. */
+async function examine(): Promise<Finding[]> {
+  const server = await checkServer();
+  if (server.status === "failed") return [server];
+  const token = await checkToken();
+  if (token.status === "failed") return [server, token];
+  return [server, token, ...(await checkInside())];
+}
+
+async function doctor(options: OutputOptions): Promise<void> {
+  const checks = await examine();
+  const ok = checks.every(({ status }) => status !== "failed");
+  report(options, { ok, checks }, () => {
+    for (const { name, status, detail, mend } of checks) {
+      printStateLine(name.padEnd(10), status.padEnd(7), mend === null ? detail : `${detail}\nMend: ${mend}`);
+    }
+  });
+  if (!ok) process.exitCode = exitCodes.error;
+}
+
+export function addDoctorCommand(program: Command): void {
+  addApiCommand(program, {
+    usage: "doctor",
+    description: "check a deployment, and name the mend for each fault",
+    examples: ["bide doctor", "BIDE_URL=https://bide.example.com BIDE_TOKEN=... bide doctor"],
+  }).action(doctor);
+}

@@ -1,0 +1,41 @@
+// These two load their work only when called, to keep the other commands quick.
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { addCommand, wholeNumber } from "../command-parts.ts";
+
+function portNumber(text: string): number {
+  const port = wholeNumber(text);
+  if (port > 65_535) throw new InvalidArgumentError("The highest port is 65535.");
+  return port;
+}
+
+/** Also the options of this repository's `npm start`. */
+export const withDevOptions = (command: Command): Command =>
+  command
+    .addOption(new Option("--port <n>", "default: 8787, or the next that is free").argParser(portNumber))
+    .option("--base-path <path>", "the scheduler's basePath, if it has one")
+    .allowUnknownOption()
+    .argument("[wrangler options...]", "passed on to `wrangler dev`");
+
+export function addProjectCommands(program: Command): void {
+  addCommand(program, {
+    usage: "init <dir>",
+    description: "write a small working project",
+    examples: ["bide init my-dags"],
+  })
+    .option("--no-install", "only write the files")
+    .action(async (folder: string, options: { install: boolean }) => {
+      const { initProject } = await import("../init-project.ts");
+      initProject(folder, options);
+    });
+
+  withDevOptions(
+    addCommand(program, {
+      usage: "dev",
+      description: "serve this project locally, with a token and the cron trigger",
+      examples: ["bide dev", "bide dev --port 9000"],
+    }),
+  ).action(async (wranglerArguments: string[], options: { port?: number; basePath?: string }) => {
+    const { startDevServer } = await import("../dev-server.ts");
+    await startDevServer(wranglerArguments, options);
+  });
+}
