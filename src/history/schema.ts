@@ -49,6 +49,7 @@ export const runs = sqliteTable(
   },
   (run) => [
     primaryKey({ columns: [run.dagId, run.logicalDate, run.runSeq] }),
+    // Each index goes on with the primary key, so it keeps its runs in order of date.
     index("runs_by_date").on(run.logicalDate),
     index("runs_by_state").on(run.state, run.logicalDate).where(unsuccessful),
     index("runs_by_dag_state").on(run.dagId, run.state).where(unsuccessful),
@@ -202,6 +203,6 @@ export const audit = sqliteTable(
 
 /** What the minute trigger keeps from one firing to the next. */
 export const marks = sqliteTable("marks", {
-  name: text("name").$type<"schedules" | "last_minute" | "storage_incident">().primaryKey(),
+  name: text("name").$type<"schedules" | "base_url" | "last_minute" | "storage">().primaryKey(),
   value: text("value").notNull(),
 });

@@ -1,6 +1,6 @@
 import { and, count, getTableColumns, gte, inArray, lte, sql, type SQL } from "drizzle-orm";
 import type { RunRecord } from "../../core/history.ts";
-import type { RunState, RunTrigger } from "../../core/states.ts";
+import type { RunState, RunTrigger, TaskState } from "../../core/states.ts";
 import type { Page } from "../../core/views/common.ts";
 import type { RunSummary } from "../../core/views/run.ts";
 import { openHistory } from "../database.ts";
@@ -28,10 +28,28 @@ export type ListedRun = RunSummary & Pick<RunRecord, "longestWait">;
 export type GridRow = Pick<RunRecord, "graphId" | "taskStates"> & { run: ListedRun };
 export type RecentRun = Pick<RunSummary, "runId" | "state" | "logicalDate" | "startedAt" | "endedAt">;
 
+type RunRow = typeof runs.$inferSelect;
+
 const { dagId, logicalDate, runSeq, waitingSince } = runs;
 const newestOfAll = keyset("runs", "desc", { logicalDate, dagId, runSeq });
 const newestOfDag = keyset("runs", "desc", { logicalDate, runSeq });
 const longestWaiting = keyset("waiting runs", "asc", { waitingSince, dagId, logicalDate, runSeq });
+
+const leavesOutSuccess = ({ states = [] }: RunQuery): boolean => states.length > 0 && !states.includes("success");
+
+/** With no statistics, SQLite would read a DAG's whole history by its primary key rather than use these. */
+function narrowestIndex(query: RunQuery): string | undefined {
+  const ofDag = query.dagId !== undefined;
+  if (query.waitingSinceMs !== undefined) return "runs_waiting";
+  if (query.late) return ofDag ? "runs_late_by_dag" : "runs_late";
+  if (leavesOutSuccess(query)) return ofDag ? "runs_by_dag_state" : "runs_by_state";
+  return ofDag && query.backfillId !== undefined ? "runs_by_backfill" : undefined;
+}
+
+// Drizzle has no `indexed by`, and takes a hand-written `from` only if no field is a bare column.
+const fields = Object.fromEntries(
+  Object.entries(getTableColumns(runs)).map(([field, column]) => [field, sql`${column}`.mapWith(column)]),
+) as { [Field in keyof RunRow]: SQL<RunRow[Field]> };
 
 function conditions(query: RunQuery): SQL | undefined {
   const { states = [] } = query;
@@ -40,7 +58,7 @@ function conditions(query: RunQuery): SQL | undefined {
     eqIfGiven(runs.backfillId, query.backfillId),
     eqIfGiven(runs.trigger, query.trigger),
     states.length > 0 ? inArray(runs.state, [...new Set(states)]) : undefined,
-    states.length > 0 && !states.includes("success") ? unsuccessful : undefined,
+    leavesOutSuccess(query) ? unsuccessful : undefined,
     query.late ? isLate : undefined,
     query.fromMs === undefined ? undefined : gte(runs.logicalDate, isoTime(query.fromMs)),
     query.toMs === undefined ? undefined : lte(runs.logicalDate, isoTime(query.toMs)),
@@ -51,18 +69,19 @@ function conditions(query: RunQuery): SQL | undefined {
 async function selectRuns(db: D1Database, query: RunQuery, taskStates: SQL<string>): Promise<Page<GridRow>> {
   const newest = query.dagId === undefined ? newestOfAll : newestOfDag;
   const keys = query.waitingSinceMs === undefined ? newest : longestWaiting;
+  const index = narrowestIndex(query);
   const where = and(keys.after(query.cursor), conditions(query));
   const history = await openHistory(db);
   const rows = await history
-    .select({ ...getTableColumns(runs), taskStates })
-    .from(runs)
+    .select({ ...fields, taskStates })
+    .from(index ? sql`${runs} indexed by ${sql.identifier(index)}` : sql`${runs}`)
     .where(where)
     .orderBy(...keys.order)
     .limit(query.limit + 1);
   return keys.page(rows, query.limit, gridRow);
 }
 
-function gridRow(row: typeof runs.$inferSelect): GridRow {
+function gridRow(row: RunRow): GridRow {
   return {
     graphId: row.graphId,
     taskStates: row.taskStates,
@@ -123,4 +142,16 @@ export async function countUnfinishedRuns(db: D1Database): Promise<{ dagId: stri
     .from(runs)
     .where(and(unsuccessful, inArray(runs.state, ["queued", "running"])))
     .groupBy(runs.state, runs.dagId);
+}
+
+/** The tasks of running runs, by state. A mapped task counts once. */
+export async function countUnfinishedTasks(
+  db: D1Database,
+): Promise<{ dagId: string; state: TaskState; tasks: number }[]> {
+  const history = await openHistory(db);
+  return history.all(sql`
+    select dag_id as dagId, counted.key as state, sum(counted.value) as tasks
+    from ${runs} indexed by runs_by_state, json_each(task_counts) as counted
+    where ${unsuccessful} and ${runs.state} = 'running'
+    group by 1, 2`);
 }

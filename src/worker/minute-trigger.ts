@@ -1,0 +1,105 @@
+// Objects' own alarms start the ticks. The cron trigger is their backstop, and does the upkeep that has no object.
+import { SYSTEM_DAG } from "../core/names.ts";
+import type { Runtime } from "../core/runtime.ts";
+import type { Definitions } from "../define/definition.ts";
+import { readMark, writeMark } from "../history/marks.ts";
+import { pruneHistory } from "../history/prune.ts";
+import { dagStatuses, dueDagIds } from "../history/queries/dags.ts";
+import { changedSchedules } from "./minute/schedule-changes.ts";
+import { alertIfFilling } from "./minute/storage-alert.ts";
+import { visitDags } from "./minute/visits.ts";
+
+const MINUTE_MS = 60_000;
+/** Every DAG is visited once in this many minutes, due or not, which revives an alarm that the platform dropped. */
+const SWEEP_MINUTES = 10;
+const HEARTBEAT_TIMEOUT_MS = 10_000;
+
+interface HistoryBinding {
+  BIDE_DB: D1Database;
+}
+
+/** For an isolate's first request: under `wrangler dev` no cron trigger fires. Logs a failure, and never rejects. */
+export async function registerSchedules(
+  { BIDE_DB: db }: HistoryBinding,
+  runtime: Runtime,
+  definitions: Definitions,
+  baseUrl: string | undefined,
+): Promise<void> {
+  await attempt(runtime, "register_schedules", async () => {
+    const moved = baseUrl !== undefined && baseUrl !== (await readMark(db, "base_url"));
+    const dagIds = new Set([
+      ...(moved ? dagsWithEvents(definitions) : []),
+      ...(await changedSchedules(db, definitions)),
+    ]);
+    await visitDags(runtime, [...dagIds], { baseUrl });
+    if (moved) await writeMark(db, "base_url", baseUrl);
+  });
+}
+
+/** Each duty is tried whatever becomes of the others. A failure is logged, and holds back the heartbeat. */
+export async function onMinute(
+  scheduledTimeMs: number,
+  { BIDE_DB: db }: HistoryBinding,
+  runtime: Runtime,
+  definitions: Definitions,
+): Promise<void> {
+  const minute = Math.floor(scheduledTimeMs / MINUTE_MS);
+  const tickMs = minute * MINUTE_MS;
+  const turn = minute % SWEEP_MINUTES;
+  const done = await Promise.all([
+    // This one needs no D1.
+    attempt(runtime, "sweep", () => {
+      const slice = [SYSTEM_DAG, ...definitions.dags.keys()].filter((_, at) => at % SWEEP_MINUTES === turn);
+      return visitDags(runtime, slice, { tickMs });
+    }),
+    attempt(runtime, "schedules", async () => {
+      const [baseUrl, ...lists] = await Promise.all([
+        readMark(db, "base_url"),
+        changedSchedules(db, definitions),
+        dueDagIds(db, scheduledTimeMs),
+        turn === 0 ? removedDags(db, definitions) : [],
+      ]);
+      await visitDags(runtime, [...new Set(lists.flat())], { tickMs, baseUrl });
+    }),
+    attempt(runtime, "prune", () => pruneHistory(db, runtime.now() - definitions.settings.retentionMs)),
+    attempt(runtime, "storage", async () => {
+      const sizeBytes = await writeMark(db, "last_minute", String(runtime.now()));
+      await alertIfFilling(db, runtime, sizeBytes);
+    }),
+  ]);
+  if (done.every(Boolean)) await attempt(runtime, "heartbeat", () => sendHeartbeat(runtime, definitions));
+}
+
+/** A run that no request started still needs the deployment's address for its event URLs. */
+function dagsWithEvents({ dags }: Definitions): string[] {
+  return [...dags.values()]
+    .filter(({ spec }) => spec.tasks.some((task) => task.kind === "event"))
+    .map(({ spec }) => spec.id);
+}
+
+/** Their objects still have runs to end and to prune. */
+async function removedDags(db: D1Database, { dags }: Definitions): Promise<string[]> {
+  return [...(await dagStatuses(db)).keys()].filter((dagId) => !dags.has(dagId));
+}
+
+async function sendHeartbeat(runtime: Runtime, { heartbeatUrl }: Definitions): Promise<void> {
+  const url = heartbeatUrl?.(runtime.env as Cloudflare.Env);
+  if (!url) return;
+  // The address is often a secret, so no message repeats it.
+  if (!URL.canParse(url)) throw new Error("heartbeatUrl gave something that is not a URL.");
+  const response = await fetch(url, { signal: AbortSignal.timeout(HEARTBEAT_TIMEOUT_MS) });
+  await response.body?.cancel();
+  if (!response.ok) throw new Error(`The heartbeat URL answered ${response.status}.`);
+}
+
+async function attempt(runtime: Runtime, duty: string, action: () => Promise<void>): Promise<boolean> {
+  try {
+    await action();
+    return true;
+  } catch (error) {
+    // Drizzle wraps D1's error in one that only repeats the query.
+    const cause = error instanceof Error ? (error.cause ?? error) : error;
+    runtime.log("error", "upkeep_failed", { duty, error: String(cause) });
+    return false;
+  }
+}

@@ -1,0 +1,122 @@
+import { beforeAll, expect, test } from "vitest";
+import {
+  countUnfinishedRuns,
+  countUnfinishedTasks,
+  listRuns,
+  recentRuns,
+  type RunQuery,
+} from "../../../src/history/queries/runs.ts";
+import { writeHistory } from "../../../src/history/writer.ts";
+import { allPages, emptyHistory, minute, range, runRecord, T0 } from "./support.ts";
+
+const RUNS = 20_000;
+const states = { 0: "failed", 1: "degraded", 2: "running", 3: "queued" } as const;
+
+// One large DAG and one small. Runs share logical dates in threes, so that pages end inside ties.
+const records = range(RUNS).map((seq) => {
+  const state = states[(seq % 23) as 0] ?? "success";
+  const summary = {
+    dagId: seq % 50 === 7 ? "small" : "large",
+    logicalDate: minute(Math.floor(seq / 3)),
+    state,
+    late: seq % 41 === 0,
+    ...(seq < 300 && { backfillId: "b1", trigger: "backfill" as const }),
+  };
+  const longestWait = seq % 23 === 2 ? { taskId: "a", since: minute(seq), reason: "pool" } : null;
+  return runRecord(seq, summary, { longestWait });
+});
+
+const newestFirst = records.toSorted(
+  (a, b) =>
+    b.summary.logicalDate.localeCompare(a.summary.logicalDate) || b.dagId.localeCompare(a.dagId) || b.runSeq - a.runSeq,
+);
+
+function expected(query: Partial<RunQuery>) {
+  const { fromMs = -Infinity, toMs = Infinity, waitingSinceMs } = query;
+  return (waitingSinceMs === undefined ? newestFirst : records)
+    .filter(({ longestWait }) => waitingSinceMs === undefined || Date.parse(longestWait?.since ?? "") <= waitingSinceMs)
+    .map(({ summary }) => summary)
+    .filter((run) =>
+      (["dagId", "late", "backfillId", "trigger"] as const).every((key) => (query[key] ?? run[key]) === run[key]),
+    )
+    .filter((run) => query.states?.includes(run.state) ?? true)
+    .filter((run) => Date.parse(run.logicalDate) >= fromMs && Date.parse(run.logicalDate) <= toMs)
+    .map((run) => run.runId);
+}
+
+let history: Awaited<ReturnType<typeof emptyHistory>>;
+beforeAll(async () => {
+  history = await emptyHistory();
+  await writeHistory(history.db, records);
+});
+
+const dates = { fromMs: T0 + 1_000 * 60_000, toMs: T0 + 4_000 * 60_000 };
+const filters: Partial<RunQuery>[] = [
+  {},
+  dates,
+  { states: ["success"] },
+  { states: ["failed"] },
+  { states: ["failed"], ...dates },
+  { states: ["failed", "degraded"] },
+  { states: ["failed", "degraded"], ...dates },
+  { states: ["cancelled"] },
+  { late: true },
+];
+const queries: Partial<RunQuery>[] = [
+  ...filters.flatMap((filter) => [filter, { ...filter, dagId: "large" }, { ...filter, dagId: "small" }]),
+  { waitingSinceMs: T0 + 15_000 * 60_000 },
+  { dagId: "large", waitingSinceMs: T0 + 15_000 * 60_000 },
+  { dagId: "large", backfillId: "b1" },
+  { dagId: "large", trigger: "api" },
+  { late: true, states: ["success", "running"] },
+];
+
+test.each(queries)("%j reads rows in proportion to the page, wherever it starts", async (query) => {
+  const { db, measure } = history;
+  const all = expected(query);
+  const skip = Math.floor(all.length / 20);
+  const deep = skip > 0 ? (await listRuns(db, { ...query, limit: skip })).nextCursor! : undefined;
+  for (const [cursor, start] of [
+    [undefined, 0],
+    [deep, skip],
+  ] as const) {
+    const { result, rowsRead } = await measure(() => listRuns(db, { ...query, cursor, limit: 10 }));
+    expect(result.items.map((run) => run.runId)).toEqual(all.slice(start, start + 10));
+    expect(rowsRead).toBeLessThan(80);
+  }
+});
+
+test("pages join up with no run left out or given twice", async () => {
+  const query = { toMs: T0 + 100 * 60_000 };
+  const runs = await allPages((cursor) => listRuns(history.db, { ...query, cursor, limit: 7 }));
+  expect(runs.map((run) => run.runId)).toEqual(expected(query));
+});
+
+test("a bound after the year 9999 is no bound", async () => {
+  expect((await listRuns(history.db, { toMs: 8e15, limit: 1 })).items).toHaveLength(1);
+});
+
+test("the recent runs of 1,000 DAGs take one call", async () => {
+  const dagIds = ["large", "small", ...range(998).map(String)];
+  const { result, calls, rowsRead } = await history.measure(() => recentRuns(history.db, dagIds, 10));
+  expect(result.get("small")?.map((run) => run.runId)).toEqual(expected({ dagId: "small" }).slice(0, 10));
+  expect(result.get("0")).toEqual([]);
+  expect(calls).toBe(1);
+  expect(rowsRead).toBeLessThan(3_000);
+});
+
+test("unfinished runs are counted by DAG and state", async () => {
+  const counts = await countUnfinishedRuns(history.db);
+  expect(counts).toHaveLength(4);
+  for (const { dagId, state, runs } of counts) expect(runs).toBe(expected({ dagId, states: [state] }).length);
+});
+
+test("the tasks of running runs are counted by DAG and state", async () => {
+  expect(await countUnfinishedTasks(history.db)).toEqual(
+    ["large", "small"].map((dagId) => ({
+      dagId,
+      state: "success",
+      tasks: 5 * expected({ dagId, states: ["running"] }).length,
+    })),
+  );
+});
