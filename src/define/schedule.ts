@@ -1,15 +1,14 @@
-import { CronDate } from "croner";
-import { z } from "zod";
 import { Refusal } from "../core/refusal.ts";
 import type { DagSpec } from "../core/spec.ts";
 import { cronTicks } from "../core/timetable/cron.ts";
 import { intervalTicks } from "../core/timetable/interval.ts";
+import { parseMoment } from "../core/timetable/moment.ts";
 import { type Ticks, withinDates } from "../core/timetable/timetable.ts";
-import { DAY_MS, type Zone, zoneNamed } from "../core/timetable/zone.ts";
+import { zoneNamed } from "../core/timetable/zone.ts";
 import { type Asset, assetOption, isAsset } from "./asset.ts";
 import type { DagDefinition } from "./definition.ts";
 import { DefinitionError } from "./errors.ts";
-import { type Duration, duration, listOf, optionsOf, readOptions, show } from "./option-kinds.ts";
+import { type Duration, duration, listOf, optionsOf, readOptions } from "./option-kinds.ts";
 
 /** A cron expression or preset, a fixed interval, or the updates of assets. */
 export type Schedule = string | { every: Duration } | Asset | { all: readonly Asset[] } | { any: readonly Asset[] };
@@ -32,36 +31,17 @@ const scheduleObject = optionsOf({
   any: assetList.optional(),
 }).refine((given) => Object.values(given).filter(Boolean).length === 1, "needs exactly one of every, all and any.");
 
-const isoDate = z.iso.date();
-const isoTime = z.iso.datetime({ local: true, offset: true });
-
-/** A time with no offset is local to the DAG's zone, and a bare `endDate` includes the whole of its day. */
-function parseDate(option: "startDate" | "endDate", value: string | Date, zone: Zone): number {
-  const localMs = (text: string): number => new CronDate(text, zone.name).getTime();
-  if (value instanceof Date) {
-    if (!Number.isNaN(value.getTime())) return value.getTime();
-    throw new Refusal("invalid", `${option} is an invalid Date.`);
-  }
-  const text = value
-    .trim()
-    .toUpperCase()
-    .replace(" ", "T")
-    .replace(/(T\d\d:\d\d)(?!:)/, "$1:00");
-  if (isoDate.safeParse(text).success) {
-    if (option === "startDate") return localMs(`${text}T00:00:00`);
-    return localMs(new Date(Date.parse(text) + DAY_MS).toISOString().slice(0, 19)) - 1;
-  }
-  if (isoTime.safeParse(text).success) return /(Z|[+-]\d\d:\d\d)$/.test(text) ? Date.parse(text) : localMs(text);
-  throw new Refusal(
-    "invalid",
-    `${option} must be a date that exists, written as "2027-01-31" or "2027-01-31T09:00:00Z", but is ${show(value)}.`,
-  );
+function parseDate(what: "startDate" | "endDate", value: string | Date, timezone: string): number {
+  if (typeof value === "string")
+    return parseMoment(value, { what, timezone, edge: what === "endDate" ? "end" : "start" });
+  if (Number.isNaN(value.getTime())) throw new Refusal("invalid", `${what} is an invalid Date.`);
+  return value.getTime();
 }
 
 function resolve(where: string, { schedule, timezone = "UTC", startDate, endDate }: ScheduleOptions): ResolvedSchedule {
   const zone = zoneNamed(timezone);
-  const startDateMs = startDate === undefined ? undefined : parseDate("startDate", startDate, zone);
-  const endDateMs = endDate === undefined ? undefined : parseDate("endDate", endDate, zone);
+  const startDateMs = startDate === undefined ? undefined : parseDate("startDate", startDate, timezone);
+  const endDateMs = endDate === undefined ? undefined : parseDate("endDate", endDate, timezone);
 
   function timed(ticks: Ticks, written: DagDefinition["schedule"]): ResolvedSchedule {
     const timetable = withinDates(ticks, startDateMs, endDateMs);

@@ -7,7 +7,7 @@ import { type Duration, callable, oneOf, optionsOf, positiveDuration, readOption
 import { checkParams, parseParams } from "./params.ts";
 import { sha256Hex } from "./webhooks/hmac.ts";
 import { type SignatureScheme, schemeNames } from "./webhooks/schemes.ts";
-import { type SecretSource, type Verdict, verifySignature } from "./webhooks/verify.ts";
+import { type SecretSource, type Verdict, secretsIn, verifySignature } from "./webhooks/verify.ts";
 
 export interface WebhookRequest {
   /** The bytes as they arrived. */
@@ -26,6 +26,8 @@ export type WebhookResult =
 
 export interface WebhookDefinition {
   scheme: SignatureScheme | "custom";
+  /** Always true for a custom check. */
+  hasSecret: (env: Cloudflare.Env) => boolean;
   /** Throws a Refusal for an authentic delivery whose body cannot become params. */
   receive: (request: WebhookRequest) => Promise<WebhookResult>;
 }
@@ -151,7 +153,7 @@ export function defineWebhook(where: string, dag: DagDefinition, options: unknow
       key: key && checkKey(await callOwn("key", env, () => key({ ...delivery, params: parseParams(dag, params) }))),
     };
   }
-  return { scheme, receive };
+  return { scheme, hasSecret: (env) => !secret || secretsIn(env, secret).length > 0, receive };
 }
 
 function stripeEventId(body: unknown): string | undefined {

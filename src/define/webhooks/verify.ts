@@ -12,13 +12,16 @@ export interface Verdict {
   id?: string;
 }
 
+export const secretsIn = (env: Cloudflare.Env, secretsOf: SecretSource): string[] =>
+  [secretsOf(env)].flat().flatMap((secret) => (typeof secret === "string" && secret.trim()) || []);
+
 export async function verifySignature(
   schemeName: SignatureScheme,
   secretsOf: SecretSource,
   toleranceMs: number,
   { body, headers, env, nowMs }: WebhookRequest,
 ): Promise<Verdict> {
-  const secrets = [secretsOf(env)].flat().flatMap((secret) => (typeof secret === "string" && secret.trim()) || []);
+  const secrets = secretsIn(env, secretsOf);
   if (secrets.length === 0) {
     return {
       refused: "This webhook's secret is not set, so it refuses everything. Set it with `wrangler secret put`.",

@@ -1,0 +1,9 @@
+import { billing } from "./billing.ts";
+import { demo } from "./demo.ts";
+import { documents, searchIndex } from "./documents.ts";
+import { orders } from "./orders.ts";
+import { tenantSync } from "./tenant-sync.ts";
+
+export const dags = [demo, billing, tenantSync, orders, documents, searchIndex];
+
+export const pools = { partner: { slots: 4, rateLimit: { limit: 10, per: "1s" } } };
