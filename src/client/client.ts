@@ -46,24 +46,14 @@ export interface Client {
   clearRun(dagId: string, runId: string, body?: runs.ClearRequest): Promise<runs.RunChange>;
   clearRuns(dagId: string, body: runs.BulkClearRequest): Promise<runs.BulkClear>;
   deleteRun(dagId: string, runId: string): Promise<void>;
-  sendEvent(
-    dagId: string,
-    runId: string,
-    taskId: string,
-    value: unknown,
-  ): Promise<runs.EventReceipt>;
+  sendEvent(dagId: string, runId: string, taskId: string, value: unknown): Promise<runs.EventReceipt>;
 
   listTaskInstances(
     dagId: string,
     runId: string,
     query?: Query<typeof runs.instancesQuery>,
   ): Promise<Page<InstanceView>>;
-  getTaskInstance(
-    dagId: string,
-    runId: string,
-    taskId: string,
-    query?: { mapIndex?: number },
-  ): Promise<InstanceView>;
+  getTaskInstance(dagId: string, runId: string, taskId: string, query?: { mapIndex?: number }): Promise<InstanceView>;
   listTries(
     dagId: string,
     runId: string,
@@ -76,45 +66,21 @@ export interface Client {
     taskId: string,
     query?: Query<typeof runs.instancePageQuery>,
   ): Promise<Page<RescheduleView>>;
-  listLogs(
-    dagId: string,
-    runId: string,
-    taskId: string,
-    query?: Query<typeof runs.logsQuery>,
-  ): Promise<runs.Logs>;
-  markTask(
-    dagId: string,
-    runId: string,
-    taskId: string,
-    body: runs.MarkRequest,
-  ): Promise<runs.RunChange>;
+  listLogs(dagId: string, runId: string, taskId: string, query?: Query<typeof runs.logsQuery>): Promise<runs.Logs>;
+  markTask(dagId: string, runId: string, taskId: string, body: runs.MarkRequest): Promise<runs.RunChange>;
 
   startBackfill(dagId: string, body: dags.BackfillRequest): Promise<BackfillView>;
   listBackfills(dagId: string, query?: PageQuery): Promise<Page<BackfillView>>;
   getBackfill(dagId: string, backfillId: string): Promise<BackfillView>;
-  steerBackfill(
-    dagId: string,
-    backfillId: string,
-    action: "pause" | "resume" | "cancel",
-  ): Promise<BackfillView>;
+  steerBackfill(dagId: string, backfillId: string, action: "pause" | "resume" | "cancel"): Promise<BackfillView>;
 
   /** A shared circuit is listed under a task that uses it, so every entry has the `dagId` and `taskId` to act on it. */
-  listCircuits(
-    query?: Query<typeof guards.circuitsQuery> & { dagId?: string },
-  ): Promise<Page<CircuitView>>;
+  listCircuits(query?: Query<typeof guards.circuitsQuery> & { dagId?: string }): Promise<Page<CircuitView>>;
   getCircuit(dagId: string, taskId: string, query?: CircuitKey): Promise<CircuitView>;
   resetCircuit(dagId: string, taskId: string, query?: CircuitKey): Promise<CircuitView>;
-  openCircuit(
-    dagId: string,
-    taskId: string,
-    options?: guards.OpenCircuitRequest & CircuitKey,
-  ): Promise<CircuitView>;
+  openCircuit(dagId: string, taskId: string, options?: guards.OpenCircuitRequest & CircuitKey): Promise<CircuitView>;
   replayCircuit(dagId: string, taskId: string, query?: CircuitKey): Promise<guards.Replay>;
-  listCircuitHistory(
-    dagId: string,
-    taskId: string,
-    query?: PageQuery & CircuitKey,
-  ): Promise<Page<guards.CircuitEvent>>;
+  listCircuitHistory(dagId: string, taskId: string, query?: PageQuery & CircuitKey): Promise<Page<guards.CircuitEvent>>;
 
   listPools(query?: PageQuery): Promise<Page<PoolView>>;
   getPool(name: string): Promise<PoolView>;
@@ -127,15 +93,12 @@ const underDag = (dagId: string | undefined): string => (dagId === undefined ? "
 const runPath = (dagId: string, runId: string): string => path`/dags/${dagId}/runs/${runId}`;
 const instancePath = (dagId: string, runId: string, taskId: string): string =>
   runPath(dagId, runId) + path`/taskInstances/${taskId}`;
-const backfillPath = (dagId: string, backfillId: string): string =>
-  path`/dags/${dagId}/backfills/${backfillId}`;
-const circuitPath = (dagId: string, taskId: string): string =>
-  path`/dags/${dagId}/tasks/${taskId}/circuitBreaker`;
+const backfillPath = (dagId: string, backfillId: string): string => path`/dags/${dagId}/backfills/${backfillId}`;
+const circuitPath = (dagId: string, taskId: string): string => path`/dags/${dagId}/tasks/${taskId}/circuitBreaker`;
 
 export function createClient(options: ClientOptions): Client {
   const transport = createTransport(options);
-  const get = <Result>(route: string, query?: object): Promise<Result> =>
-    transport.json("GET", route, { query });
+  const get = <Result>(route: string, query?: object): Promise<Result> => transport.json("GET", route, { query });
   const post = <Result>(route: string, body?: unknown, query?: object): Promise<Result> =>
     transport.json("POST", route, { body, query });
 
@@ -166,38 +129,26 @@ export function createClient(options: ClientOptions): Client {
     clearRun: (dagId, runId, body) => post(`${runPath(dagId, runId)}/clear`, body),
     clearRuns: (dagId, body) => post(`${dagPath(dagId)}/runs/clear`, body),
     deleteRun: (dagId, runId) => transport.json("DELETE", runPath(dagId, runId)),
-    sendEvent: (dagId, runId, taskId, value) =>
-      post(runPath(dagId, runId) + path`/events/${taskId}`, value),
+    sendEvent: (dagId, runId, taskId, value) => post(runPath(dagId, runId) + path`/events/${taskId}`, value),
 
-    listTaskInstances: (dagId, runId, query) =>
-      get(`${runPath(dagId, runId)}/taskInstances`, query),
-    getTaskInstance: (dagId, runId, taskId, query) =>
-      get(instancePath(dagId, runId, taskId), query),
-    listTries: (dagId, runId, taskId, query) =>
-      get(`${instancePath(dagId, runId, taskId)}/tries`, query),
-    listReschedules: (dagId, runId, taskId, query) =>
-      get(`${instancePath(dagId, runId, taskId)}/reschedules`, query),
-    listLogs: (dagId, runId, taskId, query) =>
-      get(`${instancePath(dagId, runId, taskId)}/logs`, query),
-    markTask: (dagId, runId, taskId, body) =>
-      post(`${instancePath(dagId, runId, taskId)}/mark`, body),
+    listTaskInstances: (dagId, runId, query) => get(`${runPath(dagId, runId)}/taskInstances`, query),
+    getTaskInstance: (dagId, runId, taskId, query) => get(instancePath(dagId, runId, taskId), query),
+    listTries: (dagId, runId, taskId, query) => get(`${instancePath(dagId, runId, taskId)}/tries`, query),
+    listReschedules: (dagId, runId, taskId, query) => get(`${instancePath(dagId, runId, taskId)}/reschedules`, query),
+    listLogs: (dagId, runId, taskId, query) => get(`${instancePath(dagId, runId, taskId)}/logs`, query),
+    markTask: (dagId, runId, taskId, body) => post(`${instancePath(dagId, runId, taskId)}/mark`, body),
 
     startBackfill: (dagId, body) => post(`${dagPath(dagId)}/backfills`, body),
     listBackfills: (dagId, query) => get(`${dagPath(dagId)}/backfills`, query),
     getBackfill: (dagId, backfillId) => get(backfillPath(dagId, backfillId)),
-    steerBackfill: (dagId, backfillId, action) =>
-      post(`${backfillPath(dagId, backfillId)}/${action}`),
+    steerBackfill: (dagId, backfillId, action) => post(`${backfillPath(dagId, backfillId)}/${action}`),
 
     listCircuits: ({ dagId, ...query } = {}) => get(`${underDag(dagId)}/circuitBreakers`, query),
     getCircuit: (dagId, taskId, query) => get(circuitPath(dagId, taskId), query),
-    resetCircuit: (dagId, taskId, query) =>
-      post(`${circuitPath(dagId, taskId)}/reset`, undefined, query),
-    openCircuit: (dagId, taskId, { key, ...body } = {}) =>
-      post(`${circuitPath(dagId, taskId)}/open`, body, { key }),
-    replayCircuit: (dagId, taskId, query) =>
-      post(`${circuitPath(dagId, taskId)}/replay`, undefined, query),
-    listCircuitHistory: (dagId, taskId, query) =>
-      get(`${circuitPath(dagId, taskId)}/history`, query),
+    resetCircuit: (dagId, taskId, query) => post(`${circuitPath(dagId, taskId)}/reset`, undefined, query),
+    openCircuit: (dagId, taskId, { key, ...body } = {}) => post(`${circuitPath(dagId, taskId)}/open`, body, { key }),
+    replayCircuit: (dagId, taskId, query) => post(`${circuitPath(dagId, taskId)}/replay`, undefined, query),
+    listCircuitHistory: (dagId, taskId, query) => get(`${circuitPath(dagId, taskId)}/history`, query),
 
     listPools: (query) => get("/pools", query),
     getPool: (name) => get(path`/pools/${name}`),

@@ -3,15 +3,7 @@ export { ProblemError } from "./problem-error.ts";
 export type { ClientOptions } from "./transport.ts";
 
 export type { Problem } from "../api/schemas/common.ts";
-export type {
-  BackfillRequest,
-  Dag,
-  DagList,
-  DagSummary,
-  DagTask,
-  Grid,
-  SkippedTicks,
-} from "../api/schemas/dags.ts";
+export type { BackfillRequest, Dag, DagList, DagSummary, DagTask, Grid, SkippedTicks } from "../api/schemas/dags.ts";
 export type { CircuitEvent, OpenCircuitRequest, Replay } from "../api/schemas/guards.ts";
 export type {
   Batch,
@@ -25,14 +17,7 @@ export type {
   Timeline,
   TriggerRequest,
 } from "../api/schemas/runs.ts";
-export type {
-  AuditEntry,
-  Check,
-  Diagnostics,
-  Identity,
-  Overview,
-  Role,
-} from "../api/schemas/system.ts";
+export type { AuditEntry, Check, Diagnostics, Identity, Overview, Role } from "../api/schemas/system.ts";
 export type { CircuitState, RunState, TaskState } from "../core/states.ts";
 export type { ErrorView as TaskError, Page, WaitingOn } from "../core/views/common.ts";
 export type { BackfillView as Backfill } from "../core/views/dag.ts";

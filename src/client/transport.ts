@@ -51,11 +51,7 @@ const hasType = (response: Response, type: string): boolean =>
 export function createTransport(options: ClientOptions): Transport {
   const root = `${options.baseUrl.replace(/\/+$/, "")}/api/v1`;
 
-  async function send(
-    method: string,
-    url: string,
-    { query = {}, body }: RequestParts = {},
-  ): Promise<Response> {
+  async function send(method: string, url: string, { query = {}, body }: RequestParts = {}): Promise<Response> {
     const headers = { ...options.headers };
     if (options.token !== undefined) headers.authorization = `Bearer ${options.token}`;
     if (body !== undefined) headers["content-type"] = "application/json";

@@ -3,9 +3,7 @@ import { limits } from "../../core/limits.ts";
 
 export const timeInput = z
   .string()
-  .describe(
-    "ISO 8601. A date or time with no offset is read in the DAG's time zone, or in UTC if there is no DAG.",
-  );
+  .describe("ISO 8601. A date or time with no offset is read in the DAG's time zone, or in UTC if there is no DAG.");
 
 export const noteInput = z.string().max(limits.messageLength);
 
@@ -19,18 +17,11 @@ export const integerParam = (min: number, max: number): z.ZodType<number, number
 export const flagParam = z.stringbool();
 
 /** One of `values`, in any letter case. */
-export const choice = <const Value extends string>(
-  values: readonly Value[],
-): z.ZodType<Value, Value> =>
-  z.preprocess(
-    (text: Value) => (typeof text === "string" ? text.trim().toLowerCase() : text),
-    z.enum(values),
-  );
+export const choice = <const Value extends string>(values: readonly Value[]): z.ZodType<Value, Value> =>
+  z.preprocess((text: Value) => (typeof text === "string" ? text.trim().toLowerCase() : text), z.enum(values));
 
 /** Comma-separated, as in `?state=failed,degraded`. */
-export const choicesParam = <const Value extends string>(
-  values: readonly Value[],
-): z.ZodType<Value[], string> =>
+export const choicesParam = <const Value extends string>(values: readonly Value[]): z.ZodType<Value[], string> =>
   z.preprocess((text: string) => text.split(","), z.array(choice(values)));
 
 export const pageQuery = z.strictObject({

@@ -5,6 +5,7 @@ import { time } from "../../core/views/common.ts";
 import { reprocessModes } from "../../core/views/dag.ts";
 import { graphTaskView, runSummaryView } from "../../core/views/run.ts";
 import { choice, flagParam, integerParam, jsonSchemaView, pageQuery, timeInput } from "./common.ts";
+import { listedRunView } from "./runs.ts";
 
 const duration = z.string().describe('Such as "30s" or "1h30m".');
 
@@ -50,9 +51,7 @@ export const dagTaskView = graphTaskView
     deadline: duration.nullable(),
     wait: duration.nullable().describe("A sensor's or an event's timeout, or a sleep's duration."),
     interval: duration.nullable().describe("Between a sensor's pokes."),
-    worstCaseWait: duration
-      .nullable()
-      .describe("Over all tries and waits. Null when only a policy function knows."),
+    worstCaseWait: duration.nullable().describe("Over all tries and waits. Null when only a policy function knows."),
     circuitBreaker: z
       .object({
         maxFailures: z.int(),
@@ -62,9 +61,7 @@ export const dagTaskView = graphTaskView
         maxWait: duration,
         countRetries: z.boolean(),
         sharedKey: z.string().nullable(),
-        split: z
-          .boolean()
-          .describe("There is one circuit for each key, so its routes need `?key=`."),
+        split: z.boolean().describe("There is one circuit for each key, so its routes need `?key=`."),
       })
       .nullable(),
     concurrency: z.int().nullable(),
@@ -97,11 +94,7 @@ export const dagView = dagSummaryView
 export type Dag = z.infer<typeof dagView>;
 
 export const dagsQuery = pageQuery.extend({
-  search: z
-    .string()
-    .max(limits.keyLength)
-    .optional()
-    .describe("Part of the id, the description or a tag."),
+  search: z.string().max(limits.keyLength).optional().describe("Part of the id, the description or a tag."),
   tag: z.string().optional(),
   paused: flagParam.optional(),
 });
@@ -132,10 +125,8 @@ export const gridView = z
   .object({
     taskIds: z.array(z.string()).describe("Today's tasks, then those that only older runs have."),
     items: z.array(
-      runSummaryView.extend({
-        taskStates: z
-          .array(z.enum(taskStates).nullable())
-          .describe("By `taskIds`. Null where the run lacks the task."),
+      listedRunView.extend({
+        taskStates: z.array(z.enum(taskStates).nullable()).describe("By `taskIds`. Null where the run lacks the task."),
       }),
     ),
     nextCursor: z.string().nullable(),

@@ -6,27 +6,18 @@ import { circuitEventKinds } from "../../core/views/guards.ts";
 import { choicesParam, noteInput, pageQuery, timeInput } from "./common.ts";
 
 export const circuitQuery = z.strictObject({
-  key: z
-    .string()
-    .min(1)
-    .max(limits.keyLength)
-    .optional()
-    .describe("Which circuit, when `key` is a function."),
+  key: z.string().min(1).max(limits.keyLength).optional().describe("Which circuit, when `key` is a function."),
 });
 
 export const circuitsQuery = pageQuery.extend({
-  state: choicesParam(circuitStates)
-    .optional()
-    .describe("One state, or several with commas between."),
+  state: choicesParam(circuitStates).optional().describe("One state, or several with commas between."),
 });
 
 export const circuitHistoryQuery = pageQuery.extend(circuitQuery.shape);
 
 export const openCircuitBody = z.strictObject({
   reason: noteInput.optional(),
-  until: timeInput
-    .optional()
-    .describe("When a probe may run. With neither this nor `duration`, open until reset."),
+  until: timeInput.optional().describe("When a probe may run. With neither this nor `duration`, open until reset."),
   duration: z.string().optional().describe('In place of `until`, such as "2h".'),
 });
 export type OpenCircuitRequest = z.input<typeof openCircuitBody>;
@@ -51,10 +42,5 @@ export const replayView = z
 export type Replay = z.infer<typeof replayView>;
 
 export const poolPatchBody = z.strictObject({
-  slots: z
-    .int()
-    .min(0)
-    .max(limits.poolSlots)
-    .nullable()
-    .describe("Null goes back to the size in the code."),
+  slots: z.int().min(0).max(limits.poolSlots).nullable().describe("Null goes back to the size in the code."),
 });

@@ -2,30 +2,17 @@ import { z } from "zod";
 import { limits } from "../../core/limits.ts";
 import { runStates, taskStates } from "../../core/states.ts";
 import { instanceRefView, logLineView, rescheduleView, tryView } from "../../core/views/instance.ts";
-import { runView } from "../../core/views/run.ts";
-import {
-  choice,
-  choicesParam,
-  flagParam,
-  integerParam,
-  noteInput,
-  pageQuery,
-  timeInput,
-} from "./common.ts";
+import { time } from "../../core/views/common.ts";
+import { runSummaryView, runView } from "../../core/views/run.ts";
+import { choice, choicesParam, flagParam, integerParam, noteInput, pageQuery, timeInput } from "./common.ts";
 
 export const waitQuery = z.strictObject({
-  wait: z
-    .string()
-    .optional()
-    .describe('Holds the reply until the run ends, or for this long, such as "30s".'),
+  wait: z.string().optional().describe('Holds the reply until the run ends, or for this long, such as "30s".'),
 });
 
 export const triggerBody = z
   .strictObject({
-    runId: z
-      .string()
-      .nullish()
-      .describe("Makes the request safe to repeat. A random id, if left out."),
+    runId: z.string().nullish().describe("Makes the request safe to repeat. A random id, if left out."),
     params: z.unknown().optional(),
     logicalDate: timeInput.nullish(),
   })
@@ -42,6 +29,14 @@ export const batchView = z.object({
 });
 export type Batch = z.infer<typeof batchView>;
 
+export const longestWaitView = z.object({ taskId: z.string(), since: time, reason: z.string() });
+
+export const listedRunView = runSummaryView
+  .extend({
+    longestWait: longestWaitView.nullable().describe("The task that has waited longest, other than for a task."),
+  })
+  .meta({ id: "ListedRun" });
+
 export const dagRunsQuery = pageQuery.extend({
   state: choicesParam(runStates).optional().describe("One state, or several with commas between."),
   from: timeInput.optional().describe("The earliest logical date."),
@@ -55,12 +50,7 @@ export const cancelBody = z.strictObject({ note: noteInput.optional() });
 const mapIndexInput = z.int().min(-1).max(limits.mappedItems);
 
 const clearOptions = z.strictObject({
-  taskIds: z
-    .array(z.string())
-    .min(1)
-    .max(limits.tasksPerDag)
-    .optional()
-    .describe("Every task, if left out."),
+  taskIds: z.array(z.string()).min(1).max(limits.tasksPerDag).optional().describe("Every task, if left out."),
   downstream: z.boolean().default(false).describe("Also clears all that follows these tasks."),
   onlyFailed: z.boolean().default(false),
   dryRun: z.boolean().default(false),
@@ -73,9 +63,7 @@ export type ClearRequest = z.input<typeof clearBody>;
 
 export const runChangeView = runView
   .extend({
-    changed: z
-      .array(instanceRefView)
-      .describe("The task instances that changed, or would in a dry run."),
+    changed: z.array(instanceRefView).describe("The task instances that changed, or would in a dry run."),
   })
   .meta({ id: "RunChange" });
 export type RunChange = z.infer<typeof runChangeView>;
@@ -96,10 +84,7 @@ export const bulkClearView = z.object({
       refused: z.string().nullable().describe("Why this run was left as it is."),
     }),
   ),
-  nextCursor: z
-    .string()
-    .nullable()
-    .describe("Send the request again with this as `cursor` for the next runs."),
+  nextCursor: z.string().nullable().describe("Send the request again with this as `cursor` for the next runs."),
 });
 export type BulkClear = z.infer<typeof bulkClearView>;
 
@@ -125,10 +110,7 @@ export const logsQuery = instancePageQuery.extend({
 export const logsView = z.object({
   items: z.array(logLineView),
   nextCursor: z.string().nullable(),
-  followCursor: z
-    .string()
-    .nullable()
-    .describe("Send this as `cursor` later, for the lines written since."),
+  followCursor: z.string().nullable().describe("Send this as `cursor` later, for the lines written since."),
   finished: z.boolean().describe("The task instance has ended and history has all its lines."),
 });
 export type Logs = z.infer<typeof logsView>;

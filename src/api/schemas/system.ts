@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { time } from "../../core/views/common.ts";
 import { circuitView } from "../../core/views/guards.ts";
-import { runSummaryView } from "../../core/views/run.ts";
 import { pageQuery } from "./common.ts";
+import { listedRunView, longestWaitView } from "./runs.ts";
 
 export const roles = ["viewer", "trigger", "operator"] as const;
 export type Role = (typeof roles)[number];
@@ -22,6 +22,7 @@ export const auditQuery = pageQuery.extend({ dagId: z.string().optional() });
 
 export const auditView = z
   .object({
+    id: z.string(),
     at: time,
     actor: z.string(),
     action: z.string().describe('Such as "run.cancel" or "circuit.reset".'),
@@ -35,20 +36,10 @@ export type AuditEntry = z.infer<typeof auditView>;
 export const overviewView = z
   .object({
     openCircuits: z.array(circuitView).describe("Open or half open."),
-    failedRuns: z
-      .array(runSummaryView)
-      .describe("Failed or degraded in the last 24 hours, newest first."),
-    lateRuns: z.array(runSummaryView).describe("Unfinished, and past their DAG's deadline."),
+    failedRuns: z.array(listedRunView).describe("Failed or degraded in the last 24 hours, newest first."),
+    lateRuns: z.array(listedRunView).describe("Unfinished, and past their DAG's deadline."),
     longWaits: z
-      .array(
-        z.object({
-          dagId: z.string(),
-          runId: z.string(),
-          taskId: z.string(),
-          since: time,
-          reason: z.string(),
-        }),
-      )
+      .array(longestWaitView.extend({ dagId: z.string(), runId: z.string() }))
       .describe("Tasks that have waited over 15 minutes, longest first."),
     pausedDags: z.array(z.object({ dagId: z.string(), reason: z.string().nullable() })),
   })
@@ -56,15 +47,7 @@ export const overviewView = z
   .meta({ id: "Overview" });
 export type Overview = z.infer<typeof overviewView>;
 
-export const checkNames = [
-  "bindings",
-  "migrations",
-  "queue",
-  "cron",
-  "alarms",
-  "history",
-  "secrets",
-] as const;
+export const checkNames = ["bindings", "migrations", "queue", "cron", "alarms", "history", "secrets"] as const;
 
 const checkView = z.object({
   name: z.enum(checkNames),

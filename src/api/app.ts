@@ -1,0 +1,49 @@
+import { Hono } from "hono";
+import { createMask } from "../core/mask.ts";
+import type { Runtime } from "../core/runtime.ts";
+import type { Definitions } from "../define/definition.ts";
+import { createService } from "../service/service.ts";
+import { serveDashboard } from "./dashboard.ts";
+import type { ApiEnv } from "./env.ts";
+import { problem, problemFor } from "./problem.ts";
+import type { ApiContext } from "./route.ts";
+import { routes } from "./routes/index.ts";
+import { serveRoute } from "./serve-route.ts";
+
+const METHODS = ["GET", "POST", "PATCH", "DELETE"];
+const NOT_DASHBOARD = /^\/(api|hooks|events)(\/|$)/;
+
+/** Serves the API, webhooks, event URLs and the dashboard. It expects whole paths, `basePath` included. */
+export function createApp<Env extends ApiEnv>(
+  definitions: Definitions,
+  runtimeFor: (env: Env) => Runtime,
+): Hono<{ Bindings: ApiEnv }> {
+  const { basePath } = definitions;
+  const app = new Hono<{ Bindings: ApiEnv }>({ strict: false });
+  const runtimeOf = (c: ApiContext): Runtime => runtimeFor(c.env as Env);
+
+  for (const route of routes) {
+    const path = basePath + route.path.replaceAll(/\{(\w+)\}/g, ":$1");
+    app.on(route.method, path, (c) => serveRoute(route, c, createService(runtimeOf(c), definitions)));
+  }
+
+  // Not a "*" route: a second match would put every request through Hono's slower middleware chain.
+  app.notFound((c) => {
+    const { method, path } = c.req;
+    const allowed = METHODS.filter((other) => app.router.match(other, path)[0].length > 0).join(", ");
+    if (allowed) return problem(405, `This path takes ${allowed}, not ${method}.`, { allow: allowed });
+    const rest = path.slice(basePath.length);
+    const isPage = `${path}/`.startsWith(`${basePath}/`) && !NOT_DASHBOARD.test(rest);
+    if (isPage && (method === "GET" || method === "HEAD")) return serveDashboard(c, basePath, rest);
+    return problem(404, `There is no such route. ${basePath}/api/v1/openapi.json lists them all.`);
+  });
+
+  app.onError((error, c) =>
+    problemFor(error, (cause) => {
+      const text = (cause instanceof Error && cause.stack) || String(cause);
+      const fields = { method: c.req.method, path: c.req.path, error: createMask(c.env, definitions.unmasked)(text) };
+      runtimeOf(c).log("error", "request_failed", fields);
+    }),
+  );
+  return app;
+}

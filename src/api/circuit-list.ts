@@ -1,0 +1,67 @@
+// History knows only the circuits that have changed, and the code only those that are not split by key. A list is both.
+import { describeCircuit } from "../core/guard/circuit-view.ts";
+import { circuitObjectName, circuitOwner } from "../core/names.ts";
+import type { CircuitState } from "../core/states.ts";
+import type { Page } from "../core/views/common.ts";
+import type { CircuitView } from "../core/views/guards.ts";
+import type { DagDefinition, Definitions } from "../define/definition.ts";
+import { circuitsNamed, listCircuits } from "../history/queries/circuits.ts";
+import type { PageQuery } from "../history/queries/keyset.ts";
+import { type Circuit, throughTask } from "../service/circuits.ts";
+import { nameAfter, pageOfNames } from "./paging.ts";
+import type { Scope } from "./route.ts";
+
+const LIST = "circuits";
+
+/** By name, in the order of definition. A shared circuit comes once, under the first task that uses it. */
+export function definedCircuits(dags: Iterable<DagDefinition>): Map<string, Circuit> {
+  const circuits = new Map<string, Circuit>();
+  for (const { spec: dag } of dags) {
+    for (const { id: taskId, circuit: spec } of dag.tasks) {
+      if (!spec || spec.split) continue;
+      const name = circuitObjectName(dag.id, taskId, spec);
+      if (!circuits.has(name)) circuits.set(name, { name, dagId: dag.id, taskId, spec });
+    }
+  }
+  return circuits;
+}
+
+function splitCircuit(definitions: Definitions, name: string): Circuit | undefined {
+  const { dagId, taskId, key } = circuitOwner(name);
+  if (dagId === null || taskId === null || key === null) return undefined;
+  const spec = definitions.dags.get(dagId)?.tasks.get(taskId)?.spec.circuit;
+  return spec?.split ? { name, dagId, taskId, spec } : undefined;
+}
+
+/** Leaves out the circuits that the code no longer has, so a page can be shorter than `limit`. */
+export async function pageOfCircuits(
+  { service, history }: Scope,
+  dag: DagDefinition | undefined,
+  { state: states, ...page }: PageQuery & { state?: CircuitState[] },
+): Promise<Page<CircuitView>> {
+  const { definitions } = service;
+  const nowMs = service.now();
+  const defined = definedCircuits(dag ? [dag] : definitions.dags.values());
+  const stored = await history(listCircuits, { ...page, dagId: dag?.spec.id, states, nowMs });
+
+  // The names up to where history's page ends: past that, history has more to put between them.
+  const after = nameAfter(LIST, page.cursor);
+  const last = stored.nextCursor === null ? undefined : stored.items.at(-1)?.name;
+  const inRange = [...defined.keys()].filter((name) => name > after && (last === undefined || name <= last));
+  const rows = [...stored.items, ...(await history(circuitsNamed, inRange))];
+  const snapshots = new Map(rows.map(({ name, snapshot }) => [name, snapshot]));
+
+  const views = new Map<string, CircuitView>();
+  for (const name of new Set([...inRange, ...snapshots.keys()])) {
+    const circuit = defined.get(name) ?? splitCircuit(definitions, name);
+    if (!circuit) continue;
+    const snapshot = { failuresMs: [], waiting: 0, ...snapshots.get(name), spec: circuit.spec };
+    const view = throughTask(describeCircuit(name, snapshot, nowMs), circuit);
+    if (!states || states.includes(view.state)) views.set(name, view);
+  }
+  const names = pageOfNames(LIST, views.keys(), page);
+  return {
+    items: names.items.flatMap((name) => views.get(name) ?? []),
+    nextCursor: names.nextCursor ?? stored.nextCursor,
+  };
+}

@@ -1,0 +1,140 @@
+// The checks behind `bide doctor`. One that cannot finish is reported as failed, and the others still run.
+import { formatDuration } from "../core/duration.ts";
+import { SYSTEM_DAG } from "../core/names.ts";
+import { messageOf } from "../define/errors.ts";
+import { lastMinuteMs } from "../history/marks.ts";
+import { ensureMigrated } from "../history/migrate.ts";
+import { dagStatuses, dueDagIds } from "../history/queries/dags.ts";
+import { countUnfinishedRuns } from "../history/queries/runs.ts";
+import { Unavailable } from "../service/service.ts";
+import { tokensOf } from "./auth/tokens.ts";
+import { ASSETS_BINDING, missingBindings, queueBinding } from "./bindings.ts";
+import type { Scope } from "./route.ts";
+import { type Check, checkNames, type Diagnostics } from "./schemas/system.ts";
+
+type Finding = Omit<Check, "name">;
+
+const PING_WAIT_MS = 10_000;
+/** The platform may run an alarm or a cron trigger a minute late. */
+const OVERDUE_MS = 3 * 60_000;
+const TOLERABLE_LAG_MS = 60_000;
+const MOST_DAGS_VISITED = 100;
+const SHORTEST_SAFE_TOKEN = 20;
+const LOCAL_URL = /^https?:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/]/;
+const READ_LOG = "Read the Worker's log with `wrangler tail`.";
+
+const ok = (detail: string): Finding => ({ status: "ok", detail, mend: null });
+const warning = (detail: string, mend: string): Finding => ({ status: "warning", detail, mend });
+const failed = (detail: string, mend: string): Finding => ({ status: "failed", detail, mend });
+
+function checkBindings({ c, service }: Scope): Finding {
+  const dags = [...service.definitions.dags.values()];
+  const queues = new Set(dags.flatMap(({ spec }) => spec.tasks.flatMap((task) => task.queue ?? [])));
+  const unbound = [...queues].filter((name) => !Reflect.get(c.env, name));
+  const mends = [...missingBindings(c.env), ...unbound.map(queueBinding)];
+  if (mends.length > 0) return failed("The Worker lacks a binding.", mends.join(" "));
+  return c.env.BIDE_ASSETS ? ok("Every binding is there.") : warning("The dashboard is not served.", ASSETS_BINDING);
+}
+
+async function checkMigrations({ history }: Scope): Promise<Finding> {
+  await history(ensureMigrated);
+  return ok("The database has every migration.");
+}
+
+async function checkQueue({ service }: Scope): Promise<Finding> {
+  const tookMs = await service.callDag(SYSTEM_DAG, "ping", { waitMs: PING_WAIT_MS });
+  if (tookMs !== null) return ok(`A message went through the queue in ${formatDuration(tookMs)}.`);
+  return failed(
+    `A message did not come back from the queue within ${formatDuration(PING_WAIT_MS)}.`,
+    "Add the queue under [[queues.consumers]] in wrangler.toml, and export the scheduler's queue handler.",
+  );
+}
+
+async function checkCron({ c, service, history }: Scope): Promise<Finding> {
+  const lastMs = await history(lastMinuteMs);
+  const ageMs = lastMs === null ? Infinity : Math.max(0, service.now() - lastMs);
+  const detail = `The cron trigger ${lastMs === null ? "has never fired" : `last fired ${formatDuration(ageMs)} ago`}.`;
+  if (ageMs <= OVERDUE_MS) return ok(detail);
+  if (LOCAL_URL.test(c.req.url)) return ok("Cron triggers do not fire locally. Alarms start the scheduled runs.");
+  const mend = `Set crons = ["* * * * *"] under [triggers] in wrangler.toml, and export the scheduler's scheduled handler.`;
+  return lastMs === null
+    ? warning(detail, `A new trigger can take 15 minutes to start. ${mend}`)
+    : failed(detail, mend);
+}
+
+/** The DAGs that have something to do, and so must have an alarm and history to send. */
+async function busyDagIds({ service, history }: Scope): Promise<string[]> {
+  const [due, unfinished] = await Promise.all([history(dueDagIds, service.now()), history(countUnfinishedRuns)]);
+  return [...new Set([...due, ...unfinished.map((row) => row.dagId)])].slice(0, MOST_DAGS_VISITED);
+}
+
+async function dagsWhere(dagIds: string[], test: (dagId: string) => Promise<boolean>): Promise<string> {
+  const answers = await Promise.all(dagIds.map(test));
+  return dagIds.filter((_, position) => answers[position]).join(", ");
+}
+
+async function checkAlarms(scope: Scope): Promise<Finding> {
+  const { service } = scope;
+  const dagIds = await busyDagIds(scope);
+  const overdue = await dagsWhere(dagIds, async (dagId) => {
+    const { alarmAtMs } = await service.callDag(dagId, "getStatus", null);
+    return alarmAtMs !== null && alarmAtMs < service.now() - OVERDUE_MS;
+  });
+  if (!overdue) return ok(`No alarm is overdue. DAGs with work to do: ${dagIds.length}.`);
+  return failed(`These DAGs have an overdue alarm: ${overdue}.`, `The cron trigger revives them. ${READ_LOG}`);
+}
+
+async function checkHistory(scope: Scope): Promise<Finding> {
+  const { service, history } = scope;
+  const dagIds = await busyDagIds(scope);
+  const behind = await dagsWhere(dagIds, async (dagId) => !(await service.callDag(dagId, "syncHistory", null)));
+  const mend = `Runs go on meanwhile. Check the database's size and load with \`wrangler d1 info\`. ${READ_LOG}`;
+  if (behind) return failed(`These DAGs could not bring history up to date: ${behind}.`, mend);
+  const statuses = await history(dagStatuses, dagIds);
+  const lagMs = Math.max(0, ...[...statuses.values()].map((status) => status.historyLagMs));
+  return lagMs > TOLERABLE_LAG_MS
+    ? warning(`History has caught up, but was ${formatDuration(lagMs)} behind.`, mend)
+    : ok("History is up to date.");
+}
+
+function checkSecrets({ c, service }: Scope): Finding {
+  const dags = [...service.definitions.dags.values()];
+  const unset = dags.filter(({ webhook }) => webhook && !webhook.hasSecret(c.env)).map(({ spec }) => spec.id);
+  const mend = "with `wrangler secret put NAME`, or locally in .dev.vars.";
+  if (unset.length > 0) {
+    return failed(
+      `The webhooks of these DAGs have no secret and refuse everything: ${unset.join(", ")}.`,
+      `Set each ${mend}`,
+    );
+  }
+  const weak = tokensOf(c.env).filter(({ bytes }) => bytes.length < SHORTEST_SAFE_TOKEN);
+  if (weak.length === 0) return ok("Every webhook has its secret.");
+  const names = weak.map((token) => token.variable).join(", ");
+  return warning(`Short enough to guess: ${names}.`, `Set ${SHORTEST_SAFE_TOKEN} or more random characters ${mend}`);
+}
+
+const checks: Record<Check["name"], (scope: Scope) => Finding | Promise<Finding>> = {
+  bindings: checkBindings,
+  migrations: checkMigrations,
+  queue: checkQueue,
+  cron: checkCron,
+  alarms: checkAlarms,
+  history: checkHistory,
+  secrets: checkSecrets,
+};
+
+async function runCheck(scope: Scope, name: Check["name"]): Promise<Check> {
+  try {
+    return { name, ...(await checks[name](scope)) };
+  } catch (error) {
+    const cause = error instanceof Unavailable ? `${error.message} ${messageOf(error.cause)}` : messageOf(error);
+    return { name, ...failed(`The check could not finish. ${scope.service.mask(cause)}`, READ_LOG) };
+  }
+}
+
+export async function diagnose(scope: Scope): Promise<Diagnostics> {
+  // Without its bindings every other check would fail too, and hide the cause.
+  const names = missingBindings(scope.c.env).length > 0 ? (["bindings"] as const) : checkNames;
+  const results = await Promise.all(names.map((name) => runCheck(scope, name)));
+  return { ok: results.every((check) => check.status !== "failed"), checks: results };
+}

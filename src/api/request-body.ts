@@ -1,0 +1,54 @@
+import type { Context } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { Refusal } from "../core/refusal.ts";
+import { messageOf } from "../define/errors.ts";
+
+// Fatal, so that text in another encoding is refused and not stored with its letters replaced.
+const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
+const LONG_DIGITS = /\d{16}/;
+
+const tooLarge = (size: string, maxBytes: number): Refusal =>
+  new Refusal("too_large", `The body is ${size} bytes, and the limit here is ${maxBytes}.`);
+
+export async function readBytes(c: Context, maxBytes: number): Promise<ArrayBuffer> {
+  const declared = c.req.header("content-length");
+  if (declared === undefined) {
+    const onError = (): never => {
+      throw tooLarge(`over ${maxBytes}`, maxBytes);
+    };
+    await bodyLimit({ maxSize: maxBytes, onError })(c, () => Promise.resolve());
+  } else if (Number(declared) > maxBytes) {
+    throw tooLarge(declared, maxBytes);
+  }
+  return c.req.raw.arrayBuffer();
+}
+
+function decode(bytes: ArrayBuffer): string {
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    throw new Refusal("invalid", "The body is not UTF-8 text. Save it as UTF-8, not as UTF-16 or a Windows code page.");
+  }
+}
+
+/** A long id written as a number would silently become another id. */
+function refuseRounded(_key: string, value: unknown, context?: { source?: string }): unknown {
+  const source = context?.source ?? "";
+  if (typeof value !== "number" || Number.isSafeInteger(value) || !/^-?\d+$/.test(source)) return value;
+  if (String(value) === source) return value;
+  throw new Refusal(
+    "invalid",
+    `The number ${source.slice(0, 40)} is too long to be kept exactly. Send it as a string.`,
+  );
+}
+
+/** Undefined for an empty body. The content type is not asked for, since `curl -d` calls everything a form. */
+export async function readJson(c: Context, maxBytes: number): Promise<unknown> {
+  const text = decode(await readBytes(c, maxBytes));
+  if (text.trim() === "") return undefined;
+  try {
+    return JSON.parse(text, LONG_DIGITS.test(text) ? refuseRounded : undefined);
+  } catch (error) {
+    throw error instanceof Refusal ? error : new Refusal("invalid", `The body is not JSON: ${messageOf(error)}`);
+  }
+}
