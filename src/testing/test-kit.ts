@@ -1,0 +1,178 @@
+import type { Alert } from "../core/alert.ts";
+import { Refusal } from "../core/refusal.ts";
+import type { BackfillView, Reprocess } from "../core/views/dag.ts";
+import type { RunSummary } from "../core/views/run.ts";
+import type { DagHandle, ParamsInputOf } from "../define/dag-types.ts";
+import type { DagDefinition, TaskContext } from "../define/definition.ts";
+import type { Duration } from "../define/option-kinds.ts";
+import type { SchedulerOptions } from "../define/scheduler-options.ts";
+import { findCircuit } from "../service/circuits.ts";
+import { readDuration, readRange, readTime } from "../service/inputs.ts";
+import { startRun } from "../service/runs.ts";
+import { findDag, findTask } from "../service/service.ts";
+import { ACTOR as actor, Driver, type WorkerLogEntry } from "./driver.ts";
+import { type TestCircuit, type TestPool, testCircuit, testPool } from "./test-guards.ts";
+import { TestRun } from "./test-run.ts";
+import type { TaskCode } from "./user-code.ts";
+
+export interface TestKitOptions extends SchedulerOptions {
+  /** What tasks receive as `env`: the bindings and secrets that they use, or stand-ins. */
+  env?: object;
+  /** Where the virtual clock starts. Default "2027-01-01T00:00:00Z". */
+  now?: string | Date;
+  /** How long, in real time, the clock waits for a task before it takes the task to hang. Default "3s". */
+  patience?: Duration;
+}
+
+/** A DAG, or its id. */
+export type DagRef = DagHandle | string;
+
+export interface TestRunOptions<Params = unknown> {
+  params?: Params;
+  runId?: string;
+  logicalDate?: string | Date;
+}
+
+export interface TestBackfillOptions {
+  from: string;
+  to: string;
+  maxActiveRuns?: number;
+  reprocess?: Reprocess;
+  dryRun?: boolean;
+}
+
+const timeText = (time: string | Date): string => (time instanceof Date ? String(time.toJSON() ?? time) : time);
+
+/** The scheduler in memory, on a virtual clock. Each call also does all the work that is due. */
+export class TestKit {
+  readonly #driver: Driver;
+
+  constructor({ env = {}, now = "2027-01-01T00:00:00Z", patience = "3s", ...options }: TestKitOptions) {
+    this.#driver = new Driver(options, env, readTime("now", timeText(now), "UTC"), readDuration("patience", patience));
+  }
+
+  get now(): Date {
+    return new Date(this.#driver.clock.nowMs);
+  }
+
+  /** Every alert so far. The channels in `alerts` are never called. */
+  get alerts(): readonly Alert[] {
+    return this.#driver.alerts;
+  }
+
+  /** What the Worker itself has logged, such as a callback that threw. */
+  get workerLog(): readonly WorkerLogEntry[] {
+    return this.#driver.workerLog;
+  }
+
+  async advance(duration: Duration): Promise<void> {
+    await this.#driver.advanceTo(this.#driver.clock.nowMs + readDuration("advance()", duration));
+  }
+
+  async advanceTo(time: string | Date): Promise<void> {
+    const atMs = readTime("advanceTo()", timeText(time), "UTC");
+    if (atMs < this.#driver.clock.nowMs) {
+      throw new Refusal("invalid", `advanceTo(): ${timeText(time)} has passed. It is now ${this.now.toISOString()}.`);
+    }
+    await this.#driver.advanceTo(atMs);
+  }
+
+  /** For a task that takes virtual time. Pass the task's `signal`: the sleep rejects when that aborts. */
+  async sleep(duration: Duration, signal: AbortSignal): Promise<void> {
+    const { clock, userCode } = this.#driver;
+    const delayMs = readDuration("sleep()", duration);
+    signal.throwIfAborted();
+    const sleep = new Promise<void>((resolve, reject) => {
+      clock.setTimer(delayMs, resolve);
+      signal.addEventListener("abort", () => reject(signal.reason));
+    });
+    await userCode.whileAsleep(signal, sleep);
+  }
+
+  /** Calls `code` in place of the task's `run` or `poke`, in this kit only. Returns a function that undoes it. */
+  replace<Context extends TaskContext = TaskContext>(
+    dag: DagRef,
+    taskId: string,
+    code: (context: Context) => unknown,
+  ): () => void {
+    const definition = this.#find(dag);
+    if (!findTask(definition, taskId).run) {
+      throw new Refusal("invalid", `Task "${taskId}" has no code to replace. Advance the clock, or send its event.`);
+    }
+    const { replacements } = this.#driver.userCode;
+    const key = `${definition.spec.id}/${taskId}`;
+    replacements.set(key, code as TaskCode);
+    return () => void replacements.delete(key);
+  }
+
+  async trigger<Ref extends DagRef>(
+    dag: Ref,
+    { logicalDate, ...options }: TestRunOptions<Ref extends string ? unknown : ParamsInputOf<Ref>> = {},
+  ): Promise<TestRun> {
+    const dagId = this.#find(dag).spec.id;
+    const request = { ...options, logicalDate: logicalDate && timeText(logicalDate) };
+    const { run } = await this.#driver.act((service) => startRun(service, dagId, request, { trigger: "code", actor }));
+    return this.run(dagId, run.runId);
+  }
+
+  /** A run that exists already, such as a scheduled one. */
+  run(dag: DagRef, runId: string): TestRun {
+    return new TestRun(this.#driver, this.#find(dag).spec.id, runId);
+  }
+
+  /** In the order in which they were made. */
+  async runs(dag: DagRef): Promise<RunSummary[]> {
+    const dagId = this.#find(dag).spec.id;
+    const records = (await this.#driver.readHistory(dagId, "run")).filter((record) => record.dagId === dagId);
+    return records.toSorted((a, b) => a.runSeq - b.runSeq).map(({ summary }) => summary);
+  }
+
+  async status(dag: DagRef): Promise<{ paused: boolean; pausedReason: string | null; activeRuns: number }> {
+    const dagId = this.#find(dag).spec.id;
+    const { paused, pausedReason, activeRuns } = await this.#driver.act(({ callDag }) =>
+      callDag(dagId, "getStatus", null),
+    );
+    return { paused, pausedReason, activeRuns };
+  }
+
+  pause(dag: DagRef): Promise<void> {
+    return this.#setPaused(dag, true);
+  }
+
+  unpause(dag: DagRef): Promise<void> {
+    return this.#setPaused(dag, false);
+  }
+
+  async backfill(dag: DagRef, options: TestBackfillOptions): Promise<BackfillView> {
+    const { from, to, maxActiveRuns, reprocess = "none", dryRun = false } = options;
+    const { spec, timezone } = this.#find(dag);
+    const input = { ...readRange(from, to, timezone), maxActiveRuns, reprocess, dryRun, actor };
+    return this.#driver.act(({ callDag }) => callDag(spec.id, "startBackfill", input));
+  }
+
+  /** `key` says which circuit, when the task's `key` is a function. */
+  circuit(dag: DagRef, taskId: string, key?: string): TestCircuit {
+    return testCircuit(this.#driver, findCircuit(this.#driver.service, this.#find(dag).spec.id, taskId, key));
+  }
+
+  pool(name: string): TestPool {
+    return testPool(this.#driver, name);
+  }
+
+  /** Swaps the code, as a deploy does. Tasks that were running are lost, and delivered again. */
+  deploy(options: SchedulerOptions): Promise<void> {
+    return this.#driver.deploy(options);
+  }
+
+  #find(dag: DagRef): DagDefinition {
+    return findDag(this.#driver.service, typeof dag === "string" ? dag : dag.id);
+  }
+
+  async #setPaused(dag: DagRef, paused: boolean): Promise<void> {
+    const dagId = this.#find(dag).spec.id;
+    await this.#driver.act(({ callDag }) => callDag(dagId, "setPaused", { paused, actor }));
+  }
+}
+
+/** Takes the options of `createScheduler()`, and `env`, `now` and `patience`. */
+export const createTestKit = (options: TestKitOptions): TestKit => new TestKit(options);

@@ -1,0 +1,84 @@
+// Holds the virtual clock while users' code does real work, such as a fetch to a local server.
+import type { DagDefinition, TaskContext, TaskDefinition } from "../define/definition.ts";
+
+export type TaskCode = (context: TaskContext) => unknown;
+
+type Code = (context: never, ...rest: never[]) => unknown;
+
+// Taken now, so that a test which fakes its own timers does not fake these.
+const { setTimeout: realSetTimeout, clearTimeout: realClearTimeout } = globalThis as unknown as {
+  setTimeout: (fire: () => void, delayMs: number) => unknown;
+  clearTimeout: (timer: unknown) => void;
+};
+
+export class UserCode {
+  /** By "dagId/taskId". */
+  readonly replacements = new Map<string, TaskCode>();
+  readonly #patienceMs: number;
+  readonly #calls = new Set<{ signal: AbortSignal }>();
+  readonly #sleepers = new Map<AbortSignal, number>();
+  #changed: () => void = () => {};
+
+  constructor(patienceMs: number) {
+    this.#patienceMs = patienceMs;
+  }
+
+  /** A copy of the DAG whose code is watched and can be replaced. The user's own DAG is not touched. */
+  watchDag(dag: DagDefinition): DagDefinition {
+    const tasks = [...dag.tasks].map(([id, task]) => [id, this.#watchTask(`${dag.spec.id}/${id}`, task)] as const);
+    return { ...dag, tasks: new Map(tasks), callbacks: this.#watchAll(dag.callbacks) };
+  }
+
+  /** While `sleep` lasts, the code that was given `signal` waits for the virtual clock and does not hold it. */
+  async whileAsleep(signal: AbortSignal, sleep: Promise<void>): Promise<void> {
+    const count = (change: number): unknown => this.#sleepers.set(signal, (this.#sleepers.get(signal) ?? 0) + change);
+    count(1);
+    this.#changed();
+    await sleep.finally(() => count(-1));
+  }
+
+  isBusy(): boolean {
+    return [...this.#calls].some(({ signal }) => !signal.aborted && !this.#sleepers.get(signal));
+  }
+
+  /** Resolves when some call ends. If none does within the patience, they all count as hanging and hold nothing. */
+  async nextChange(): Promise<void> {
+    const changed = new Promise<void>((resolve) => (this.#changed = resolve));
+    const timer = realSetTimeout(() => {
+      this.#calls.clear();
+      this.#changed();
+    }, this.#patienceMs);
+    await changed;
+    realClearTimeout(timer);
+  }
+
+  #watchTask(key: string, task: TaskDefinition): TaskDefinition {
+    const { run, when, decide, circuitKey } = task;
+    return {
+      ...task,
+      run: run && this.#watch((context: TaskContext) => (this.replacements.get(key) ?? run)(context)),
+      when: when && this.#watch(when),
+      decide: decide && this.#watch(decide),
+      circuitKey: circuitKey && this.#watch(circuitKey),
+      callbacks: this.#watchAll(task.callbacks),
+    };
+  }
+
+  #watchAll<Callbacks extends Record<string, Code>>(callbacks: Callbacks): Callbacks {
+    return Object.fromEntries(Object.entries(callbacks).map(([name, code]) => [name, this.#watch(code)])) as Callbacks;
+  }
+
+  #watch<Watched extends Code>(code: Watched): Watched {
+    const watched = (context: { signal: AbortSignal }, ...rest: never[]): unknown => {
+      const result = code(context as never, ...rest);
+      if (typeof (result as PromiseLike<unknown> | undefined)?.then !== "function") return result;
+      const call = { signal: context.signal };
+      this.#calls.add(call);
+      return Promise.resolve(result).finally(() => {
+        this.#calls.delete(call);
+        this.#changed();
+      });
+    };
+    return watched as unknown as Watched;
+  }
+}
