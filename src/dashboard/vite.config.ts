@@ -13,5 +13,8 @@ export default defineConfig({
     assetsInlineLimit: 0,
     license: { fileName: "licenses.md" },
     reportCompressedSize: false,
+    // One file that is cached for ever makes each view faster than several that load on demand.
+    chunkSizeWarningLimit: 1000,
+    rolldownOptions: { checks: { moduleLevelDirective: false } },
   },
 });

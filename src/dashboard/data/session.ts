@@ -1,0 +1,43 @@
+import { useQuery, type UseQueryResult } from "@tanstack/react-query";
+import type { Identity } from "bide/client";
+import { api, isSignedOut, queries, SESSION_KEY } from "./api.ts";
+
+async function identify(): Promise<Identity | null> {
+  try {
+    return await api.me();
+  } catch (error) {
+    if (isSignedOut(error)) return null;
+    throw error;
+  }
+}
+
+/** Null when signed out. */
+export const useSession = (): UseQueryResult<Identity | null> =>
+  useQuery({
+    queryKey: SESSION_KEY,
+    queryFn: identify,
+    staleTime: Infinity,
+    refetchInterval: (query) => query.state.status === "error" && 2000,
+  });
+
+export const useIsOperator = (): boolean => useSession().data?.role === "operator";
+
+/** Reloads, so that nothing that was read stays in the page. */
+export async function signOut(): Promise<void> {
+  await api.signOut();
+  location.reload();
+}
+
+export async function signIn(token: string): Promise<void> {
+  const identity = await api.signIn(token.trim());
+  await queries.cancelQueries({ queryKey: SESSION_KEY });
+  queries.setQueryData(SESSION_KEY, identity);
+}
+
+/** Takes the token of a sign-in link out of the address, and so out of the browser's history. */
+export function takeLinkToken(): string | null {
+  // A token may hold "+", which in a query would be read as a space.
+  const token = new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token");
+  if (token !== null) history.replaceState(history.state, "", location.pathname + location.search);
+  return token;
+}

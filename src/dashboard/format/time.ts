@@ -1,0 +1,67 @@
+// Times are shown in the viewer's zone and language, which is what Intl does when given neither.
+import { formatDuration } from "../../core/duration.ts";
+
+const formatter = (options: Intl.DateTimeFormatOptions): Intl.DateTimeFormat =>
+  new Intl.DateTimeFormat(undefined, options);
+const day = { month: "short", day: "numeric" } as const;
+const minute = { hour: "2-digit", minute: "2-digit" } as const;
+
+const formats = {
+  clock: formatter({ ...minute, second: "2-digit", hourCycle: "h23" }),
+  short: formatter({ ...day, ...minute }),
+  dated: formatter({ year: "numeric", ...day, ...minute }),
+  full: formatter({ dateStyle: "medium", timeStyle: "long" }),
+};
+export type TimeStyle = keyof typeof formats;
+
+export function formatTime(time: string, style: TimeStyle = "short"): string {
+  const date = new Date(time);
+  const needsYear = style === "short" && date.getFullYear() !== new Date().getFullYear();
+  return formats[needsYear ? "dated" : style].format(date);
+}
+
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+const units = [DAY, HOUR, MINUTE, SECOND];
+
+/** A length of time to its `parts` largest units: "3h 20m". Under a minute it is more exact: "1.4s", "80ms". */
+export function formatSpan(ms: number, parts: 1 | 2 = 2): string {
+  if (ms < SECOND) return `${Math.max(0, Math.round(ms))}ms`;
+  if (ms < 10 * SECOND && parts === 2) return `${Math.floor(ms / 100) / 10}s`;
+  const step = units[units.findIndex((unit) => unit <= ms) + parts - 1] ?? SECOND;
+  return formatDuration(ms - (ms % step)).replace(/(?<=\D)(?=\d)/, " ");
+}
+
+/** Whole seconds, for a clock that ticks. */
+export const formatSeconds = (ms: number): string => (ms < SECOND ? "0s" : formatSpan(ms - (ms % SECOND)));
+
+export function formatRelative(time: string, nowMs: number): string {
+  const aheadMs = Date.parse(time) - nowMs;
+  if (Math.abs(aheadMs) < SECOND) return "now";
+  return aheadMs > 0 ? `in ${formatSeconds(aheadMs)}` : `${formatSpan(-aheadMs, 1)} ago`;
+}
+
+export interface Timed {
+  startedAt: string | null;
+  endedAt: string | null;
+}
+
+/** How long something took, or has taken so far. Null if it never started. */
+export function elapsedMs({ startedAt, endedAt }: Timed, nowMs: number): number | null {
+  if (startedAt === null) return null;
+  return Math.max(0, (endedAt === null ? nowMs : Date.parse(endedAt)) - Date.parse(startedAt));
+}
+
+const axisSteps = [
+  ...[1, 2, 5, 10, 20, 50, 100, 200, 500],
+  ...[SECOND, MINUTE].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((count) => count * unit)),
+  ...[1, 2, 3, 6, 12].map((count) => count * HOUR),
+];
+
+/** Round offsets from 0 up to `spanMs`, about `count` of them at most. */
+export function axisTicks(spanMs: number, count: number): number[] {
+  const step = axisSteps.find((candidate) => candidate * count >= spanMs) ?? Math.ceil(spanMs / count / DAY) * DAY;
+  return Array.from({ length: Math.floor(spanMs / step) + 1 }, (_, index) => index * step);
+}

@@ -1,0 +1,9 @@
+export const formatCount = (count: number): string => count.toLocaleString();
+
+export const plural = (count: number, noun: string): string => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export const instanceName = ({ taskId, mapIndex }: { taskId: string; mapIndex: number }): string =>
+  mapIndex < 0 ? taskId : `${taskId}[${mapIndex}]`;
+
+export const percent = (part: number, whole: number): string =>
+  `${whole > 0 ? Math.min(100, (100 * part) / whole) : 0}%`;

@@ -1,0 +1,67 @@
+import { useMutation } from "@tanstack/react-query";
+import { Link, Outlet } from "@tanstack/react-router";
+import { LogOut } from "lucide-react";
+import { type ReactNode, useRef } from "react";
+import { signOut, useSession } from "../data/session.ts";
+import { Empty, Failure } from "../ui/feedback.tsx";
+import { PageHead } from "../ui/layout.tsx";
+import { Brand } from "./brand.tsx";
+import { ThemeButton } from "./theme-button.tsx";
+
+export function Shell(): ReactNode {
+  const identity = useSession().data;
+  const leave = useMutation({ mutationFn: signOut });
+  const main = useRef<HTMLElement>(null);
+  return (
+    <>
+      <header className="top">
+        <button className="button skip" onClick={() => main.current?.focus()}>
+          Skip to content
+        </button>
+        <div className="top-inner">
+          <Link to="/" className="brand">
+            <Brand />
+          </Link>
+          <nav className="tabs" aria-label="Sections">
+            <Link to="/" activeOptions={{ exact: true, includeSearch: false }}>
+              Home
+            </Link>
+            <Link to="/runs">Runs</Link>
+            <Link to="/circuits">Circuits</Link>
+            <Link to="/pools">Pools</Link>
+            <Link to="/audit">Audit</Link>
+            <Link to="/reference">API</Link>
+          </nav>
+          <div className="inline">
+            <span className="tag" title={`Signed in as ${identity?.actor}`}>
+              {identity?.role}
+            </span>
+            <ThemeButton />
+            {identity?.via === "cookie" && (
+              <button className="button quiet" aria-label="Sign out" title="Sign out" onClick={() => leave.mutate()}>
+                <LogOut />
+              </button>
+            )}
+          </div>
+        </div>
+      </header>
+      <main ref={main} className="stack" tabIndex={-1}>
+        <Failure error={leave.error} />
+        <Outlet />
+      </main>
+    </>
+  );
+}
+
+export function NotFound(): ReactNode {
+  return (
+    <>
+      <PageHead title="Not found" />
+      <Empty title="There is no page at this address">
+        <Link to="/" className="link">
+          Go to the home page
+        </Link>
+      </Empty>
+    </>
+  );
+}

@@ -1,0 +1,104 @@
+import { useQuery } from "@tanstack/react-query";
+import type { ReactNode } from "react";
+import { api, SLOW_POLL_MS } from "../../data/api.ts";
+import { plural } from "../../format/words.ts";
+import { Empty, Loaded } from "../../ui/feedback.tsx";
+import { Card, Facts } from "../../ui/layout.tsx";
+import { Relative, Time } from "../../ui/time.tsx";
+import { SchemaOutline } from "../reference/schema-outline.tsx";
+import { hasTicks, usePageDag } from "./dag-context.ts";
+
+function Ticks({ dagId, nextTick }: { dagId: string; nextTick: string | null }): ReactNode {
+  const next = useQuery({
+    queryKey: ["ticks", dagId, nextTick],
+    queryFn: () => api.listTicks(dagId, { limit: 5 }),
+    refetchInterval: SLOW_POLL_MS,
+  });
+  const skipped = useQuery({
+    queryKey: ["skipped ticks", dagId],
+    queryFn: () => api.listSkippedTicks(dagId, { limit: 20 }),
+  });
+  return (
+    <>
+      <Card title="Next ticks">
+        <Loaded query={next}>
+          {({ items }) =>
+            items.length === 0 ? (
+              <Empty title="No more ticks">The schedule has reached its end date.</Empty>
+            ) : (
+              <ol className="card-body thread">
+                {items.map((tick) => (
+                  <li key={tick} className="row spread">
+                    <Time at={tick} />
+                    <span className="muted">
+                      <Relative at={tick} />
+                    </span>
+                  </li>
+                ))}
+              </ol>
+            )
+          }
+        </Loaded>
+      </Card>
+      <Card title="Latest skipped ticks">
+        <Loaded query={skipped}>
+          {({ items }) =>
+            items.length === 0 ? (
+              <Empty title="No tick was skipped" />
+            ) : (
+              <ol className="card-body thread">
+                {items.map(({ first, count, reason }) => (
+                  <li key={first}>
+                    <strong>
+                      {plural(count, "tick")} from <Time at={first} />
+                    </strong>
+                    <p className="muted">{reason}</p>
+                  </li>
+                ))}
+              </ol>
+            )
+          }
+        </Loaded>
+      </Card>
+    </>
+  );
+}
+
+export function SettingsTab(): ReactNode {
+  const dag = usePageDag();
+  return (
+    <div className="cards">
+      <Card title="As set in the code">
+        <div className="card-body">
+          <Facts
+            facts={{
+              Schedule: dag.schedule ? <code>{dag.schedule.expression}</code> : "None",
+              "Time zone": dag.timezone,
+              "Start date": dag.startDate && <Time at={dag.startDate} />,
+              "End date": dag.endDate && <Time at={dag.endDate} />,
+              Catchup: hasTicks(dag) && (dag.catchup ? "On" : "Off"),
+              Overlap: dag.overlap,
+              "Active runs": dag.maxActiveRuns === null ? "No cap" : `Up to ${dag.maxActiveRuns}`,
+              "Pauses after": dag.maxConsecutiveFailedRuns && plural(dag.maxConsecutiveFailedRuns, "failed run"),
+              Timeout: dag.timeout,
+              Deadline: dag.deadline,
+              Webhook: dag.webhook && (
+                <>
+                  <code>{dag.webhook.path}</code> ({dag.webhook.scheme})
+                </>
+              ),
+            }}
+          />
+        </div>
+      </Card>
+      {dag.paramsSchema && (
+        <Card title="Params">
+          <div className="card-body">
+            <SchemaOutline schema={dag.paramsSchema} />
+          </div>
+        </Card>
+      )}
+      {hasTicks(dag) && <Ticks dagId={dag.dagId} nextTick={dag.nextTick} />}
+    </div>
+  );
+}

@@ -1,0 +1,48 @@
+import type { Run, TaskInstance } from "bide/client";
+import type { ReactNode } from "react";
+import { looks } from "../../format/states.ts";
+import { plural } from "../../format/words.ts";
+import { Notice } from "../../ui/feedback.tsx";
+import { RunLink } from "../../ui/links.tsx";
+import { Glyph } from "../../ui/state.tsx";
+import { Countdown } from "../../ui/time.tsx";
+
+const SHOWN = 3;
+
+/** Waits that are a run's ordinary course, and need no explaining. */
+const ordinary = new Set(["upstream", "worker", "execution", "items"]);
+
+function cause({ state, error, note, waitingOn, itemCounts }: TaskInstance): string | undefined {
+  if (state === "failed")
+    return error?.message ?? note ?? (itemCounts ? `${plural(itemCounts.failed ?? 0, "item")} failed.` : "Failed.");
+  if (state === "skipped" && note?.startsWith("Circuit open")) return note;
+  return waitingOn && !ordinary.has(waitingOn.kind) ? waitingOn.reason : undefined;
+}
+
+/** What is wrong with a run or holds it up, so that nobody has to hunt through the graph. */
+export function Blockers({ run, instances }: { run: Run; instances: TaskInstance[] }): ReactNode {
+  const blockers = instances.filter(cause).sort((a, b) => Number(b.state === "failed") - Number(a.state === "failed"));
+  if (blockers.length === 0) return null;
+  return (
+    <div className="stack tight">
+      {blockers.slice(0, SHOWN).map((instance) => (
+        <Notice key={instance.taskId} tone={looks[instance.state].tone} icon={<Glyph state={instance.state} />}>
+          <div className="row spread">
+            <span className="wrap">
+              <RunLink to={{ ...run, taskId: instance.taskId }} keepScroll className="link">
+                <strong>{instance.taskId}</strong>
+              </RunLink>{" "}
+              {cause(instance)}
+            </span>
+            {instance.waitingOn?.until && (
+              <strong className="toned">
+                <Countdown at={instance.waitingOn.until} />
+              </strong>
+            )}
+          </div>
+        </Notice>
+      ))}
+      {blockers.length > SHOWN && <p className="muted small">And {plural(blockers.length - SHOWN, "more task")}.</p>}
+    </div>
+  );
+}

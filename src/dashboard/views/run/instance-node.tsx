@@ -1,0 +1,74 @@
+import type { Run, TaskInstance } from "bide/client";
+import type { ReactNode } from "react";
+import { isTaskFinished } from "../../../core/states.ts";
+import { looks } from "../../format/states.ts";
+import { formatCount } from "../../format/words.ts";
+import { RunLink } from "../../ui/links.tsx";
+import { Meter } from "../../ui/meter.tsx";
+import { countedStates, Tile } from "../../ui/state.tsx";
+import { Elapsed } from "../../ui/time.tsx";
+
+function ItemProgress({ counts }: { counts: NonNullable<TaskInstance["itemCounts"]> }): ReactNode {
+  const parts = countedStates(counts);
+  const sum = (some: typeof parts): number => some.reduce((total, { count }) => total + count, 0);
+  const finished = parts.filter(({ state }) => isTaskFinished(state));
+  return (
+    <>
+      <small className="clip">
+        {formatCount(counts.failed || sum(finished))} of {formatCount(sum(parts))} {counts.failed ? "failed" : "done"}
+      </small>
+      <Meter total={sum(parts)} parts={finished.map(({ state, count }) => ({ count, tone: looks[state].tone }))} />
+    </>
+  );
+}
+
+function Status({ instance }: { instance: TaskInstance }): ReactNode {
+  const { state, itemCounts, startedAt, rescheduleCount } = instance;
+  if (itemCounts && countedStates(itemCounts).length > 0)
+    return (
+      <>
+        <span className="unseen">{looks[state].label}</span>
+        <ItemProgress counts={itemCounts} />
+      </>
+    );
+  const timed = startedAt !== null && (state === "running" || state === "success");
+  return (
+    <small className="clip">
+      {looks[state].label}
+      {timed && (
+        <>
+          {" "}
+          · <Elapsed of={instance} />
+        </>
+      )}
+      {state === "up_for_reschedule" && rescheduleCount > 0 && ` ×${rescheduleCount}`}
+    </small>
+  );
+}
+
+interface InstanceNodeProps {
+  run: Run;
+  taskId: string;
+  instance: TaskInstance | undefined;
+  selected: boolean;
+}
+
+export function InstanceNode({ run, taskId, instance, selected }: InstanceNodeProps): ReactNode {
+  const state = instance?.state ?? "pending";
+  return (
+    <RunLink
+      to={{ ...run, taskId }}
+      keepScroll
+      className={`node${instance?.itemCounts ? " mapped" : ""}${selected ? " selected" : ""}`}
+      data-state={state}
+      data-tone={looks[state].tone}
+      title={taskId}
+    >
+      <Tile state={state} />
+      <div>
+        <strong className="clip">{taskId}</strong>
+        {instance && <Status instance={instance} />}
+      </div>
+    </RunLink>
+  );
+}

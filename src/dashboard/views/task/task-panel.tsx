@@ -1,0 +1,126 @@
+import { useParams } from "@tanstack/react-router";
+import type { DagTask, Run, TaskInstance, TaskInstanceRef } from "bide/client";
+import { X } from "lucide-react";
+import { type ReactNode, useEffect, useRef } from "react";
+import { api, SLOW_POLL_MS } from "../../data/api.ts";
+import { useDag, useRunDetail } from "../../data/queries.ts";
+import { useSearchValue } from "../../data/use-search-value.ts";
+import { instanceName } from "../../format/words.ts";
+import { Loaded, Notice } from "../../ui/feedback.tsx";
+import { Json } from "../../ui/json.tsx";
+import { Facts } from "../../ui/layout.tsx";
+import { RunLink } from "../../ui/links.tsx";
+import { Badge, Glyph } from "../../ui/state.tsx";
+import { Elapsed, Time } from "../../ui/time.tsx";
+import { usePageRun } from "../run/run-context.ts";
+import { Items } from "./items.tsx";
+import { Logs } from "./logs.tsx";
+import { TaskActions } from "./task-actions.tsx";
+import { TaskCircuit } from "./task-circuit.tsx";
+import { Tries } from "./tries.tsx";
+import { WaitNotice } from "./wait-notice.tsx";
+
+function Section({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <section className="stack tight" aria-label={title}>
+      <h3>{title}</h3>
+      {children}
+    </section>
+  );
+}
+
+/** `task` is today's definition, which an old run's task may no longer have. */
+function Body({ run, instance, task }: { run: Run; instance: TaskInstance; task: DagTask | undefined }): ReactNode {
+  const { waitingOn, error, note, itemCounts, output, state } = instance;
+  const mapped = itemCounts !== null;
+  const executes = !mapped && task?.kind !== "sleep" && task?.kind !== "event";
+  return (
+    <>
+      <section className="stack">
+        {waitingOn && <WaitNotice wait={waitingOn} />}
+        {error && state !== "up_for_reschedule" && state !== "success" && (
+          <Notice tone="bad" icon={<Glyph state="failed" />}>
+            <strong>{error.name}</strong>
+            <pre className="error-text">{error.message}</pre>
+          </Notice>
+        )}
+        {note && <Notice>{note}</Notice>}
+        {instance.startedAt && (
+          <Facts
+            facts={{
+              Started: <Time at={instance.startedAt} />,
+              Duration: <Elapsed of={instance} />,
+              "Ran on": instance.ranOn,
+              Pokes: instance.pokeCount > 0 && instance.pokeCount,
+              Redeliveries: instance.redeliveryCount > 0 && instance.redeliveryCount,
+              "Sent by": instance.sentBy,
+            }}
+          />
+        )}
+        {task?.circuitBreaker && !task.circuitBreaker.split && (
+          <TaskCircuit address={{ dagId: run.dagId, taskId: task.taskId, key: undefined }} />
+        )}
+        <TaskActions run={run} instance={instance} task={task} />
+      </section>
+      {mapped && (
+        <Section title="Items">
+          <Items run={run} taskId={instance.taskId} counts={itemCounts} />
+        </Section>
+      )}
+      {output !== null && output !== undefined && (
+        <Section title="Output">
+          <Json value={output} />
+        </Section>
+      )}
+      {executes && (
+        <Section title="Tries">
+          <Tries run={run} instance={instance} />
+        </Section>
+      )}
+      {executes && (
+        <Section title="Logs">
+          <Logs run={run} instance={instance} />
+        </Section>
+      )}
+    </>
+  );
+}
+
+function Panel({ taskId, mapIndex }: TaskInstanceRef): ReactNode {
+  const run = usePageRun();
+  const name = instanceName({ taskId, mapIndex });
+  const query = useRunDetail(run, ["instance", name], () =>
+    api.getTaskInstance(run.dagId, run.runId, taskId, { mapIndex }),
+  );
+  const task = useDag(run.dagId, SLOW_POLL_MS).data?.tasks.find((candidate) => candidate.taskId === taskId);
+  const heading = useRef<HTMLHeadingElement>(null);
+  // Brings the panel into view on a phone, and tells a screen reader that it opened.
+  useEffect(() => heading.current?.focus(), []);
+  return (
+    <aside className="card task-panel" aria-label={`Task ${name}`}>
+      <div className="card-head">
+        <div className="row">
+          <h2 ref={heading} tabIndex={-1} className="wrap">
+            {name}
+          </h2>
+          {query.data && <Badge state={query.data.state} />}
+        </div>
+        <RunLink
+          to={mapIndex < 0 ? run : { ...run, taskId }}
+          keepScroll
+          className="button quiet"
+          aria-label={`Close ${name}`}
+        >
+          <X />
+        </RunLink>
+      </div>
+      <Loaded query={query}>{(instance) => <Body run={run} instance={instance} task={task} />}</Loaded>
+    </aside>
+  );
+}
+
+export function TaskPanel(): ReactNode {
+  const { taskId } = useParams({ from: "/dags/$dagId/runs/$runId/tasks/$taskId" });
+  const [item] = useSearchValue("item");
+  return <Panel key={`${taskId}/${item}`} taskId={taskId} mapIndex={Number(item ?? -1)} />;
+}
