@@ -99,7 +99,7 @@ async function checkHistory(scope: Scope): Promise<Finding> {
 
 function checkSecrets({ c, service }: Scope): Finding {
   const dags = [...service.definitions.dags.values()];
-  const unset = dags.filter(({ webhook }) => webhook && !webhook.hasSecret(c.env)).map(({ spec }) => spec.id);
+  const unset = dags.filter(({ webhook }) => webhook && !webhook.hasSecret(service.env)).map(({ spec }) => spec.id);
   const mend = "with `wrangler secret put NAME`, or locally in .dev.vars.";
   if (unset.length > 0) {
     return failed(

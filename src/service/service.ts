@@ -9,6 +9,7 @@ import { suggest } from "../define/suggest.ts";
 /** What every operation works on. Its calls reject with a Refusal or with Unavailable. */
 export interface Service extends Pick<Runtime, "callDag" | "callTask" | "now" | "randomId"> {
   definitions: Definitions;
+  env: Cloudflare.Env;
   /** Hides the Worker's secrets in a text that is about to be stored. */
   mask(text: string | undefined): string | undefined;
 }
@@ -34,6 +35,7 @@ function markingOutages<Commands>(call: Caller<Commands>): Caller<Commands> {
 export function createService(runtime: Runtime, definitions: Definitions): Service {
   return {
     definitions,
+    env: runtime.env as Cloudflare.Env,
     callDag: markingOutages(runtime.callDag),
     callTask: markingOutages(runtime.callTask),
     now: () => runtime.now(),

@@ -32,7 +32,12 @@ export const signalRoutes = [
       const webhook = service.definitions.dags.get(dagId)?.webhook;
       if (!webhook) throw new Refusal("not_found", "No DAG with this id has a webhook.");
       const body = new Uint8Array(await readBytes(c, WEBHOOK_BYTES));
-      const result = await webhook.receive({ body, headers: c.req.raw.headers, env: c.env, nowMs: service.now() });
+      const result = await webhook.receive({
+        body,
+        headers: c.req.raw.headers,
+        env: service.env,
+        nowMs: service.now(),
+      });
       if (result.type === "refused") throw new HTTPException(401, { message: result.reason });
       if (result.type === "ignored") return { runId: null };
 
