@@ -1,16 +1,16 @@
-// `wrangler dev`, plus what it leaves to the user: a token, a link that signs in, and the cron trigger.
+// `wrangler dev`, plus what it leaves to the user: a token, a link that signs in, and schedules that start.
 import { type ChildProcess, fork } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { appendFileSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { stripVTControlCharacters } from "node:util";
 import { ADDRESS_FILE, localVars, VARS_FILE } from "./local-project.ts";
-import { print, printError, printFields } from "./terminal/output.ts";
+import { print, printFields } from "./terminal/output.ts";
 
-const MINUTE_MS = 60_000;
+const WAKE_EVERY_MS = 5_000;
 
 /** Defaults only: the user's own environment wins. */
 const WRANGLER_ENV = {
@@ -30,12 +30,14 @@ export interface DevOptions {
   basePath?: string;
 }
 
-function ensureToken(): string {
-  const existing = localVars(".").BIDE_TOKEN;
+/** The local value of a secret, made at random if there is none. It is valid base64, as Standard Webhooks asks. */
+export function ensureSecret(name: string): string {
+  const existing = localVars(".")[name];
   if (existing) return existing;
-  const token = randomBytes(24).toString("hex");
-  appendFileSync(VARS_FILE, `${existsSync(VARS_FILE) ? "\n" : ""}BIDE_TOKEN=${token}\n`, { mode: 0o600 });
-  return token;
+  const value = randomBytes(24).toString("hex");
+  const lineIsOpen = existsSync(VARS_FILE) && !readFileSync(VARS_FILE, "utf8").endsWith("\n");
+  appendFileSync(VARS_FILE, `${lineIsOpen ? "\n" : ""}${name}=${value}\n`, { mode: 0o600 });
+  return value;
 }
 
 function wranglerPath(): string {
@@ -68,11 +70,11 @@ async function originOnceReady(wrangler: ChildProcess): Promise<string> {
   return `http://localhost:${(JSON.parse(message) as { port: number }).port}`;
 }
 
-function fireCronEachMinute(origin: string): void {
-  fetch(`${origin}/cdn-cgi/local/scheduled`)
-    .then((response) => response.text())
-    .catch(printError);
-  setTimeout(() => fireCronEachMinute(origin), MINUTE_MS - (Date.now() % MINUTE_MS));
+/** No cron trigger fires locally. In its place, the first request after each reload registers the schedules. */
+function keepAwake(baseUrl: string): void {
+  fetch(`${baseUrl}/healthz`, { method: "HEAD" })
+    .catch(() => {}) // It is reloading, or broken, which wrangler reports.
+    .finally(() => setTimeout(() => keepAwake(baseUrl), WAKE_EVERY_MS));
 }
 
 function publishAddress(url: string): void {
@@ -87,12 +89,12 @@ export async function startDevServer(
   { port, basePath = "" }: DevOptions,
 ): Promise<{ baseUrl: string; token: string }> {
   const path = wranglerPath();
-  const token = ensureToken();
+  const token = ensureSecret("BIDE_TOKEN");
   const wrangler = startWrangler(path, [...(port === undefined ? [] : [`--port=${port}`]), ...wranglerArguments]);
   const origin = await originOnceReady(wrangler);
   const baseUrl = new URL(basePath, origin).href.replace(/\/$/, "");
   publishAddress(baseUrl);
-  fireCronEachMinute(origin);
+  keepAwake(baseUrl);
 
   print();
   printFields({

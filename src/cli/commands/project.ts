@@ -31,7 +31,7 @@ export function addProjectCommands(program: Command): void {
   withDevOptions(
     addCommand(program, {
       usage: "dev",
-      description: "serve this project locally, with a token and the cron trigger",
+      description: "serve this project locally, with a token and a link that signs in",
       examples: ["bide dev", "bide dev --port 9000"],
     }),
   ).action(async (wranglerArguments: string[], options: { port?: number; basePath?: string }) => {
