@@ -107,7 +107,7 @@ function checkSecrets({ c, service }: Scope): Finding {
       `Set each ${mend}`,
     );
   }
-  const weak = tokensOf(c.env).filter(({ bytes }) => bytes.length < SHORTEST_SAFE_TOKEN);
+  const weak = tokensOf(c.env).filter(({ secret }) => secret.length < SHORTEST_SAFE_TOKEN);
   if (weak.length === 0) return ok("Every webhook has its secret.");
   const names = weak.map((token) => token.variable).join(", ");
   return warning(`Short enough to guess: ${names}.`, `Set ${SHORTEST_SAFE_TOKEN} or more random characters ${mend}`);

@@ -2,6 +2,7 @@
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import type { CookieOptions } from "hono/utils/cookie";
 import { decodeJwt, errors, jwtVerify, SignJWT } from "jose";
+import { toBytes } from "../../define/webhooks/hmac.ts";
 import type { ApiContext } from "../route.ts";
 import { type Token, tokensOf } from "./tokens.ts";
 
@@ -19,7 +20,7 @@ export async function startSession(c: ApiContext, basePath: string, token: Token
   const jwt = await new SignJWT({ sub: token.variable })
     .setProtectedHeader({ alg: "HS256" })
     .setExpirationTime(`${LIFETIME_SECONDS}s`)
-    .sign(token.bytes);
+    .sign(toBytes(token.secret));
   setCookie(c, COOKIE, jwt, { ...cookieOptions(c, basePath), maxAge: LIFETIME_SECONDS });
 }
 
@@ -34,7 +35,7 @@ export async function sessionToken(c: ApiContext): Promise<Token | undefined> {
   try {
     const { sub } = decodeJwt(jwt);
     const token = tokensOf(c.env).find(({ variable }) => variable === sub);
-    if (token) await jwtVerify(jwt, token.bytes, { algorithms: ["HS256"], requiredClaims: ["exp"] });
+    if (token) await jwtVerify(jwt, toBytes(token.secret), { algorithms: ["HS256"], requiredClaims: ["exp"] });
     return token;
   } catch (error) {
     if (error instanceof errors.JOSEError) return undefined;

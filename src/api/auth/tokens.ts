@@ -1,15 +1,15 @@
+import { isSameSignature } from "../../define/webhooks/hmac.ts";
 import { perEnv, readVariable } from "../env.ts";
 import type { Role } from "../schemas/system.ts";
 
 /** One variable a token, since a secret cannot be read back to edit a list. */
 const TOKEN_VARIABLE = /^BIDE_(?:TOKEN|(VIEWER|TRIGGER|OPERATOR)_TOKEN(?:_(\w+))?)$/;
-const encoder = new TextEncoder();
 
 export interface Token {
   variable: string;
   actor: string;
   role: Role;
-  bytes: Uint8Array;
+  secret: string;
 }
 
 export const tokensOf = perEnv((env): Token[] =>
@@ -18,14 +18,11 @@ export const tokensOf = perEnv((env): Token[] =>
     const value = match && readVariable(env, variable);
     if (!value) return [];
     const role = (match[1]?.toLowerCase() ?? "operator") as Role;
-    return [{ variable, role, actor: match[2]?.toLowerCase() ?? role, bytes: encoder.encode(value) }];
+    return [{ variable, role, actor: match[2]?.toLowerCase() ?? role, secret: value }];
   }),
 );
 
-/** The time taken tells at most a token's length. */
 export function findToken(env: object, text: string): Token | undefined {
-  const given = encoder.encode(text.trim());
-  return tokensOf(env).find(
-    ({ bytes }) => bytes.length === given.length && crypto.subtle.timingSafeEqual(bytes, given),
-  );
+  const given = text.trim();
+  return tokensOf(env).find(({ secret }) => isSameSignature(secret, given));
 }
