@@ -63,10 +63,12 @@ export function checkAssetCycles(dags: DagSpec[], readers: Map<string, string[]>
     if (cleared.has(dagId)) return;
     if (trail.has(dagId)) {
       const cycle = [...trail].slice([...trail.keys()].indexOf(dagId));
-      const steps = cycle.map(([id, asset]) => `"${id}" updates "${asset}", which starts `).join("");
+      const steps = cycle.map(
+        ([id, asset], step) => `"${id}" updates "${asset}", which starts "${cycle[step + 1]?.[0] ?? dagId}"`,
+      );
       throw new DefinitionError(
         dagPlace(dagId),
-        `it would start itself for ever: ${steps}"${dagId}". Remove one of these links.`,
+        `it would start itself for ever: ${steps.join("; ")}. Remove one of these links.`,
       );
     }
     for (const asset of updatesOf.get(dagId) ?? []) {

@@ -28,7 +28,12 @@ export const flag = kind<boolean>("true or false", (value) => typeof value === "
 
 export const text = kind<string>("a string", (value) => typeof value === "string");
 
-export const callable = <Callable>(): z.ZodType<Callable> => kind("a function", (value) => typeof value === "function");
+/** A string is not quoted back: where a function reads `env`, it is likely the secret itself. */
+export const callable = <Callable>(): z.ZodType<Callable> =>
+  z.custom<Callable>((value) => typeof value === "function", {
+    error: (issue) =>
+      typeof issue.input === "string" ? "must be a function, but is a string." : expected("a function")(issue),
+  });
 
 export const zodSchema = kind<z.ZodType>("a zod 4 schema", (value) => value instanceof z.ZodType);
 
@@ -44,7 +49,7 @@ export const listOf = <Item extends z.ZodType>(item: Item): z.ZodArray<Item> =>
 export const oneOf = <const Choice extends string>(choices: readonly Choice[]): z.ZodType<Choice> =>
   z.custom<Choice>((value) => choices.includes(value as Choice), {
     error: ({ input }) =>
-      `${input === undefined ? "is missing" : `cannot be ${show(input)}`}. ${suggest(typeof input === "string" ? input : "?".repeat(9), choices)}`,
+      `${input === undefined ? "is missing" : `cannot be ${show(input)}`}. ${suggest(String(input), choices)}`,
   });
 
 const NAME = new RegExp(`^\\w[\\w.-]{0,${limits.nameLength - 1}}$`);
@@ -70,12 +75,15 @@ export const duration = kind<string>(
 
 export const positiveDuration = duration.refine((ms) => ms > 0, "must be longer than zero.");
 
-/** An object that has no other keys than these. */
-export const optionsOf = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> =>
+/** An object that has no other keys than these. `hints` explain keys that belong elsewhere. */
+export const optionsOf = <Shape extends z.ZodRawShape>(
+  shape: Shape,
+  hints = new Map<string, string>(),
+): z.ZodObject<Shape, z.core.$strict> =>
   z.strictObject(shape, {
     error: (issue) =>
       issue.code === "unrecognized_keys"
-        ? suggest(issue.keys[0] ?? "", Object.keys(shape))
+        ? (hints.get(issue.keys[0] ?? "") ?? suggest(issue.keys[0] ?? "", Object.keys(shape)))
         : expected("an object")(issue),
   });
 

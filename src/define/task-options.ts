@@ -97,14 +97,19 @@ const sensor = optionsOf({
   softFail: flag.optional(),
 });
 
-const sleep = optionsOf({ ...graph, duration });
+const waitHints = new Map([["each", "Only .task() and .sensor() can be mapped."]]);
 
-const event = optionsOf({
-  ...graph,
-  schema: zodSchema.optional(),
-  timeout: positiveDuration,
-  softFail: flag.optional(),
-});
+const sleep = optionsOf({ ...graph, duration }, waitHints);
+
+const event = optionsOf(
+  {
+    ...graph,
+    schema: zodSchema.optional(),
+    timeout: positiveDuration,
+    softFail: flag.optional(),
+  },
+  waitHints,
+);
 
 /** The options of any kind of task, with durations in milliseconds. */
 export type GivenOptions = Partial<

@@ -2,8 +2,8 @@
 import type { Decision } from "../../core/decision.ts";
 import type { PolicyContext, SetTimer } from "../definition.ts";
 import { messageOf } from "../errors.ts";
-import { kind, readOptions } from "../option-kinds.ts";
-import { decisionOptions, readDecision } from "./decision.ts";
+import { kind, optionsOf, readOptions } from "../option-kinds.ts";
+import { decisionFields, readDecision } from "./decision.ts";
 import { ReadyPolicy, decisionsOf } from "./ready-policy.ts";
 import { withinTime } from "./time-limit.ts";
 import type { ErrorClass } from "./types.ts";
@@ -24,7 +24,7 @@ const matcher = kind<ErrorClass | ErrorClass[] | Predicate>(
   (value) => (Array.isArray(value) ? value.length > 0 && value.every(isClass) : typeof value === "function"),
 );
 
-const ruleOptions = decisionOptions.extend({ on: matcher.optional() });
+const ruleOptions = optionsOf({ ...decisionFields, on: matcher.optional() });
 
 function predicateOf(on: ErrorClass | ErrorClass[] | Predicate): Predicate {
   if (!Array.isArray(on) && !isClass(on)) return on;

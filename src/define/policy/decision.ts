@@ -2,7 +2,7 @@ import type { Decision } from "../../core/decision.ts";
 import { DefinitionError } from "../errors.ts";
 import { duration, flag, oneOf, optionsOf, positiveDuration, readOptions, text, wholeNumber } from "../option-kinds.ts";
 
-export const decisionOptions = optionsOf({
+export const decisionFields = {
   action: oneOf(["default", "fail", "retry", "reschedule"]),
   delay: duration.optional(),
   reason: text.optional(),
@@ -10,7 +10,9 @@ export const decisionOptions = optionsOf({
   rescheduleTimeout: positiveDuration.optional(),
   countsAsFailure: flag.optional(),
   holdPool: flag.optional(),
-});
+};
+
+const decisionOptions = optionsOf(decisionFields);
 
 /** The one check of a decision, whether a rule states it or a function returns it. */
 export function readDecision(where: string, value: unknown, path: readonly PropertyKey[]): Decision {

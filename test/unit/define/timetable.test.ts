@@ -1,0 +1,191 @@
+import * as fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { parseMoment } from "../../../src/core/timetable/moment.ts";
+import { zoneNamed } from "../../../src/core/timetable/zone.ts";
+import { dag } from "../../../src/define/dag.ts";
+import rows from "../../fixtures/schedules.json";
+
+const HOUR = 3_600_000;
+const at = Date.parse;
+const iso = (ms) => new Date(ms).toISOString().replace(".000Z", "Z");
+const timetable = (schedule, options = {}) => dag("d", { schedule, ...options }).definition.spec.timetable;
+
+function ticksAfter(table, after, count) {
+  const ticks = [];
+  for (let ms = table.next(at(after)); ms !== undefined && ticks.length < count; ms = table.next(ms))
+    ticks.push(iso(ms));
+  return ticks;
+}
+
+function walk(table, fromMs, toMs) {
+  const ticks = [];
+  for (let ms = table.next(fromMs - 1); ms <= toMs; ms = table.next(ms)) ticks.push(ms);
+  return ticks;
+}
+
+test.each(rows)("$cron in $timezone after $after", ({ cron, timezone, after, accept, mayRefuse }) => {
+  if (mayRefuse)
+    expect(() => timetable(cron, { timezone })).toThrow(/^DAG "d": ".*" (is not a cron|names a date that never)/);
+  else expect(accept).toContainEqual(ticksAfter(timetable(cron, { timezone }), after, 5));
+});
+
+describe("clock changes", () => {
+  const newYork = { timezone: "America/New_York" };
+
+  test("a skipped and a repeated local time each fire once", () => {
+    expect(ticksAfter(timetable("30 2 * * *", newYork), "2027-03-13T00:00Z", 3)).toEqual([
+      "2027-03-13T07:30:00Z",
+      "2027-03-14T07:00:00Z",
+      "2027-03-15T06:30:00Z",
+    ]);
+    expect(ticksAfter(timetable("30 1 * * *", newYork), "2027-11-06T00:00Z", 3)).toEqual([
+      "2027-11-06T05:30:00Z",
+      "2027-11-07T05:30:00Z",
+      "2027-11-08T06:30:00Z",
+    ]);
+  });
+
+  test("a range of hours keeps both hours on the day of the change", () => {
+    const table = timetable("0 7-8 * * *", { timezone: "America/Los_Angeles" });
+    expect(ticksAfter(table, "2020-03-07T08:00-08:00", 2)).toEqual(["2020-03-08T14:00:00Z", "2020-03-08T15:00:00Z"]);
+  });
+
+  test("a day's interval is 23 or 25 hours long", () => {
+    const table = timetable("@daily", newYork);
+    const hoursBefore = (tick) => (at(tick) - table.previous(at(tick))) / HOUR;
+    expect([hoursBefore("2027-03-15T04:00Z"), hoursBefore("2027-11-08T05:00Z")]).toEqual([23, 25]);
+  });
+});
+
+describe("previous and count agree with next", () => {
+  const zones = [
+    "America/New_York",
+    "Europe/Berlin",
+    "Australia/Lord_Howe",
+    "America/Santiago",
+    "Pacific/Apia",
+    "Antarctica/Troll",
+    "Africa/Casablanca",
+    "America/Havana",
+  ];
+  const changes = zones.flatMap((timezone) =>
+    zoneNamed(timezone)
+      .changes(at("2011-01-01"), at("2013-01-01"))
+      .map(({ atMs }) => ({ timezone, atMs })),
+  );
+  const cron = fc
+    .tuple(
+      fc.constantFrom("0", "30", "15,45", "*/20", "59", "10-12"),
+      fc.constantFrom("*", "0", "1", "2", "23", "0-3", "*/2", "1,2", "2,3"),
+      fc.constantFrom("* * *", "* * *", "* * 0", "*/2 * *", "L * 6", "* * 0#1"),
+    )
+    .map((fields) => fields.join(" "));
+  const offset = fc.oneof(
+    fc.integer({ min: 0, max: 40 * HOUR }),
+    fc.integer({ min: 0, max: 12 }).map((quarters) => (quarters * HOUR) / 4),
+  );
+  const runs = { seed: 1, numRuns: 600 };
+
+  function assertAgreement(table, fromMs, toMs) {
+    const ticks = walk(table, fromMs, toMs);
+    expect(table.count(fromMs, toMs)).toBe(ticks.length);
+    expect(ticks.slice(1).map((ms) => table.previous(ms))).toEqual(ticks.slice(0, -1));
+    expect(ticks.map((ms) => table.previous(ms + 1))).toEqual(ticks);
+    for (const ms of [fromMs, toMs]) {
+      expect(table.previous(ms)).toBeLessThan(ms);
+      expect(table.next(table.previous(ms))).toBe(table.next(ms - 1));
+    }
+  }
+
+  test("around clock changes", () => {
+    fc.assert(
+      fc.property(
+        cron,
+        fc.constantFrom(...changes),
+        offset,
+        offset,
+        offset,
+        (expression, { timezone, atMs }, back, ahead, length) => {
+          const fromMs = atMs - back + Math.floor(ahead / 4);
+          assertAgreement(timetable(expression, { timezone }), fromMs, fromMs + length);
+        },
+      ),
+      runs,
+    );
+  });
+
+  test.each(["0 0 29 2 *", "30 2 L * *", "0 9 15W * *", "0 0 13 * 5", "0 2 * * 5#5", "0 1 * feb-mar 0L", "@quarterly"])(
+    "%s over ten years",
+    (expression) =>
+      assertAgreement(timetable(expression, { timezone: "Europe/Berlin" }), at("2023-05-17"), at("2033-05-17")),
+  );
+
+  test("for intervals", () => {
+    fc.assert(
+      fc.property(
+        fc.integer({ min: 1_000, max: HOUR }),
+        fc.integer({ min: -HOUR, max: HOUR }),
+        fc.nat(20),
+        (everyMs, fromMs, ticks) =>
+          assertAgreement(timetable({ every: `${everyMs}ms` }), fromMs, fromMs + ticks * everyMs),
+      ),
+      { ...runs, numRuns: 100 },
+    );
+  });
+
+  test("over a range too long to walk", () => {
+    const minutes = (at("2127-01-01") - at("2027-01-01")) / 60_000;
+    expect(timetable("* * * * *", { timezone: "Europe/Berlin" }).count(at("2027-01-01"), at("2127-01-01") - 1)).toBe(
+      minutes,
+    );
+  });
+});
+
+describe("startDate and endDate", () => {
+  const table = timetable("0 0,12 * * *", {
+    timezone: "Europe/Berlin",
+    startDate: "2027-02-01",
+    endDate: "2027-02-02",
+  });
+
+  test("are local, inclusive, and cover the last day whole", () => {
+    expect(ticksAfter(table, "2020-01-01", 9)).toEqual([
+      "2027-01-31T23:00:00Z",
+      "2027-02-01T11:00:00Z",
+      "2027-02-01T23:00:00Z",
+      "2027-02-02T11:00:00Z",
+    ]);
+    expect(table.count(0, at("2030-01-01"))).toBe(4);
+    expect(iso(table.previous(at("2030-01-01")))).toBe("2027-02-02T11:00:00Z");
+  });
+
+  test("leave the first run an interval", () => {
+    expect(iso(table.previous(at("2027-01-31T23:00Z")))).toBe("2027-01-31T11:00:00Z");
+  });
+
+  test("an interval starts at startDate", () => {
+    const every = timetable({ every: "90m" }, { startDate: "2027-02-01T00:07Z" });
+    expect(ticksAfter(every, "2027-01-01", 2)).toEqual(["2027-02-01T00:07:00Z", "2027-02-01T01:37:00Z"]);
+  });
+
+  test("the signature follows the ticks, not their spelling", () => {
+    expect(timetable(" @Daily ").signature).toBe(timetable("0  0 * * *").signature);
+    expect(timetable("@daily", { timezone: "Asia/Tokyo" }).signature).not.toBe(timetable("@daily").signature);
+  });
+});
+
+describe("parseMoment", () => {
+  const read = (text) => iso(parseMoment(text, { what: "from", timezone: "Europe/Berlin" }));
+
+  test.each([
+    "2027-02-01T09:00:00Z",
+    " 2027-02-01t09:00z",
+    "2027-02-01 10:00",
+    "2027/02/01 09:00 UTC",
+    "2027-02-01T04:00:00.000-0500",
+  ])("reads %s", (text) => expect(read(text)).toBe("2027-02-01T09:00:00Z"));
+
+  test.each(["01/02/2027", "2027-02-30", "2027-02-01T25:00", "tomorrow", ""])("refuses %j", (text) => {
+    expect(() => read(text)).toThrow("from must be a date that exists");
+  });
+});
