@@ -25,7 +25,7 @@ function parseJson(text: string, source: string): unknown {
   try {
     return JSON.parse(text, refuseInexactNumber);
   } catch (error) {
-    throw new Error(`${source} is not valid JSON: ${(error as Error).message}.`, { cause: error });
+    throw new Error(`${source} is not valid JSON: ${(error as Error).message.replace(/\s+/g, " ")}.`, { cause: error });
   }
 }
 

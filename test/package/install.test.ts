@@ -1,0 +1,76 @@
+// The package as users get it: installed outside the checkout. These need `npm run build`, which `npm test` does.
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { ROOT, scratchFolder, start, startCli, succeed } from "../support/command.ts";
+
+const MINUTES = 60_000;
+
+const inFolder = (cwd: string) => ({ cwd, env: { npm_config_prefer_offline: "true", npm_config_audit: "false" } });
+
+/** A run with two reschedules, then one that an open circuit skips, on the project's own `npm start`. */
+async function expectMainJob(project: string): Promise<void> {
+  const bide = (line: string) =>
+    start(join(project, "node_modules/.bin/bide"), line.split(" "), { cwd: project }).ended;
+  const server = start("npm", ["start", "--", "--port", "0", "--inspector-port", "0"], { cwd: project });
+  const [, url] = await server.printed(/Dashboard +(\S+)#token=/);
+
+  expect(await bide("trigger greet --wait")).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/lookup +success +\(2 reschedules\)/),
+  });
+  await bide("circuits open greet lookup");
+  expect(await bide("trigger greet --wait")).toMatchObject({
+    code: 2,
+    stdout: expect.stringContaining("Circuit open"),
+  });
+  expect(await bide("doctor")).toMatchObject({ code: 0, stdout: expect.stringMatching(/migrations +ok/) });
+  expect(await (await fetch(url!)).text()).toContain("<title>");
+  await server.stop();
+}
+
+test(
+  "from a tarball, bide init writes a project that passes its tests, type-checks, bundles and runs",
+  async () => {
+    const folder = scratchFolder();
+    const tarball = (await succeed("npm", ["pack", "--ignore-scripts", "--pack-destination", folder])).trim();
+    await succeed("npm", ["install", "--prefix", "tools", `./${tarball}`], inFolder(folder));
+    await succeed(join(folder, "tools/node_modules/.bin/bide"), ["init", "My DAGs"], inFolder(folder));
+
+    const project = join(folder, "My DAGs");
+    expect(readdirSync(join(project, "node_modules"))).not.toContain("react");
+    expect(await succeed("npm", ["test"], { cwd: project })).toContain("2 passed");
+    await succeed("npm", ["run", "check"], { cwd: project });
+    await succeed("npm", ["run", "deploy", "--", "--dry-run", "--outdir", "bundle"], { cwd: project });
+    const bundle = readFileSync(join(project, "bundle/worker.js"), "utf8");
+    expect(bundle).toContain('from "cloudflare:workers"');
+    expect(bundle).not.toContain("commander");
+    await expectMainJob(project);
+  },
+  5 * MINUTES,
+);
+
+test(
+  "from a git URL, the package builds itself and runs",
+  async () => {
+    const project = scratchFolder();
+    await startCli(["init", project, "--no-install"]).ended;
+    await succeed("npm", ["install", `bide@git+${pathToFileURL(ROOT).href}`], inFolder(project));
+
+    expect(readFileSync(join(project, "package.json"), "utf8")).toContain('"bide": "git+file:');
+    await expectMainJob(project);
+  },
+  5 * MINUTES,
+);
+
+test("bide init overwrites nothing, and writes nothing if it would have to", async () => {
+  const folder = scratchFolder();
+  writeFileSync(join(folder, "wrangler.toml"), "mine");
+
+  const { code, stderr } = await startCli(["init", folder]).ended;
+
+  expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining("already has wrangler.toml") });
+  expect(readdirSync(folder)).toEqual(["wrangler.toml"]);
+  expect(readFileSync(join(folder, "wrangler.toml"), "utf8")).toBe("mine");
+});
