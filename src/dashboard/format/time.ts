@@ -55,7 +55,7 @@ export function elapsedMs({ startedAt, endedAt }: Timed, nowMs: number): number 
 }
 
 const axisSteps = [
-  ...[1, 2, 5, 10, 20, 50, 100, 200, 500],
+  ...[1, 10, 100].flatMap((unit) => [1, 2, 5].map((count) => count * unit)),
   ...[SECOND, MINUTE].flatMap((unit) => [1, 2, 5, 10, 15, 30].map((count) => count * unit)),
   ...[1, 2, 3, 6, 12].map((count) => count * HOUR),
 ];

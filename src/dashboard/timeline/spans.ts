@@ -1,5 +1,6 @@
 // What a task instance was doing at each moment, worked out from its tries and reschedules.
 import type { Reschedule, TaskInstance, TaskState, Try } from "bide/client";
+import { isTaskFinished } from "../../core/states.ts";
 
 export type SpanKind = "running" | "retry" | "reschedule" | "circuit" | "waiting";
 
@@ -56,22 +57,35 @@ function spansOfTry(attempt: Attempt, reschedules: Reschedule[], executes: boole
   ];
 }
 
-export function spansOf({ instance, executes, earlierTries, reschedules }: InstanceHistory, nowMs: number): Span[] {
-  const attempts: Attempt[] = [...earlierTries.filter(({ tryNumber }) => tryNumber !== instance.tryNumber), instance];
-  const tries = attempts.map((attempt) => {
-    // A circuit can hold an instance before the try that it belongs to has a number.
-    const own = reschedules.filter(
-      ({ tryNumber }) => tryNumber === attempt.tryNumber || (attempt === instance && tryNumber > attempt.tryNumber),
-    );
-    return spansOfTry(attempt, own, executes, nowMs);
-  });
-  return attempts.flatMap((attempt, index): Span[] => {
+function attemptsOf({ instance, earlierTries, reschedules }: InstanceHistory): Attempt[] {
+  const attempts: Attempt[] = [...earlierTries];
+  const isRecorded = earlierTries.some(({ tryNumber }) => tryNumber === instance.tryNumber);
+  if (instance.startedAt !== null && !isRecorded) attempts.push(instance);
+  // A circuit can hold an instance before the try that it waits to make has begun.
+  const tryNumber = reschedules.at(-1)?.tryNumber ?? 0;
+  if (tryNumber > instance.tryNumber) {
+    const endedAt = isTaskFinished(instance.state) ? instance.endedAt : null;
+    attempts.push({ tryNumber, state: instance.state, startedAt: null, endedAt, retryReason: null });
+  }
+  return attempts;
+}
+
+export function spansOf(history: InstanceHistory, nowMs: number): Span[] {
+  const { instance, executes, reschedules } = history;
+  const attempts = attemptsOf(history);
+  const tries = attempts.map((attempt) =>
+    spansOfTry(
+      attempt,
+      reschedules.filter(({ tryNumber }) => tryNumber === attempt.tryNumber),
+      executes,
+      nowMs,
+    ),
+  );
+  const lastMs = isTaskFinished(instance.state) ? toMs(instance.endedAt, 0) : instance.state === "pending" ? 0 : nowMs;
+  return attempts.flatMap(({ state, endedAt, retryReason }, index): Span[] => {
     const spans = tries[index] ?? [];
-    if (attempt.state !== "up_for_retry" || attempt.endedAt === null) return spans;
-    const untilMs = tries[index + 1]?.[0]?.fromMs ?? toMs(attempts[index + 1]?.endedAt ?? null, nowMs);
-    return [
-      ...spans,
-      { kind: "retry", fromMs: Date.parse(attempt.endedAt), toMs: untilMs, reason: attempt.retryReason },
-    ];
+    const wait = { fromMs: toMs(endedAt, Infinity), toMs: tries[index + 1]?.[0]?.fromMs ?? lastMs };
+    const retried = (state === "failed" || state === "up_for_retry") && wait.toMs > wait.fromMs;
+    return retried ? [...spans, { kind: "retry", ...wait, reason: retryReason }] : spans;
   });
 }

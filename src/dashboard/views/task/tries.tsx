@@ -89,8 +89,7 @@ function Reschedules({ reschedules }: { reschedules: Reschedule[] }): ReactNode 
 }
 
 function TryEntry({ attempt, reschedules }: { attempt: Try | undefined; reschedules: Reschedule[] }): ReactNode {
-  // "Up for retry" is how the engine says that a try failed and another follows.
-  const state = attempt?.state === "up_for_retry" ? "failed" : (attempt?.state ?? "waiting");
+  const state = attempt?.state ?? "waiting";
   const failed = state === "failed";
   return (
     <li className="try stack tight">

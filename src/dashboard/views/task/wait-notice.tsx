@@ -10,15 +10,10 @@ const nextSteps: Partial<Record<WaitingOn["kind"], string>> = {
   sensor: "Next poke",
   circuit: "Next probe",
   sleep: "Wakes",
+  event: "Times out",
 };
 
-export function WaitNotice({
-  wait: { kind, reason, until, givesUpAt },
-  children,
-}: {
-  wait: WaitingOn;
-  children?: ReactNode;
-}): ReactNode {
+export function WaitNotice({ wait: { kind, reason, until, givesUpAt } }: { wait: WaitingOn }): ReactNode {
   const running = kind === "execution" || kind === "items";
   return (
     <Notice
@@ -31,12 +26,11 @@ export function WaitNotice({
           {nextSteps[kind] ?? "Ends"} <Countdown at={until} />
         </p>
       )}
-      {givesUpAt && (
+      {givesUpAt && givesUpAt !== until && (
         <p className="muted small">
           Gives up <Relative at={givesUpAt} />, at <Time at={givesUpAt} />
         </p>
       )}
-      {children}
     </Notice>
   );
 }
