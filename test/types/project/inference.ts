@@ -19,9 +19,9 @@ const extract = billing.task("extract", {
     same<string>()(env.HOOK_SECRET);
     same<undefined>()(item);
     // @ts-expect-error not a binding
-    void env.NOPE;
+    console.log(env.NOPE);
     // @ts-expect-error not upstream
-    void inputs.nope;
+    console.log(inputs.nope);
     return [{ at: new Date(), cents: 1, notes: ["a", undefined], format: () => "" }];
   },
 });

@@ -97,8 +97,8 @@ describe("previous and count agree with next", () => {
     }
   }
 
-  test("around clock changes", () => {
-    fc.assert(
+  test("around clock changes", async () => {
+    await fc.assert(
       fc.property(
         cron,
         fc.constantFrom(...changes),
@@ -120,8 +120,8 @@ describe("previous and count agree with next", () => {
       assertAgreement(timetable(expression, { timezone: "Europe/Berlin" }), at("2023-05-17"), at("2033-05-17")),
   );
 
-  test("for intervals", () => {
-    fc.assert(
+  test("for intervals", async () => {
+    await fc.assert(
       fc.property(
         fc.integer({ min: 1_000, max: HOUR }),
         fc.integer({ min: -HOUR, max: HOUR }),

@@ -25,9 +25,9 @@ describe("durations", () => {
     ["99999d", "limit of 36500d"],
   ])("%j is refused", (text, cause) => expect(() => parseDuration(text)).toThrow(cause));
 
-  test("what is formatted parses back", () => {
+  test("what is formatted parses back", async () => {
     expect([14_400_000, 5_400_000, 250].map(formatDuration)).toEqual(["4h", "1h30m", "250ms"]);
-    fc.assert(
+    await fc.assert(
       fc.property(fc.nat(), (ms) => parseDuration(formatDuration(ms)) === ms),
       { seed: 1 },
     );
@@ -40,8 +40,8 @@ describe("encodeJson", () => {
   const cycle = { list: [] };
   cycle.list.push(cycle);
 
-  test("is JSON.stringify for all that JSON carries", () => {
-    fc.assert(
+  test("is JSON.stringify for all that JSON carries", async () => {
+    await fc.assert(
       fc.property(fc.jsonValue(), (value) => encode(value) === JSON.stringify(value)),
       { seed: 1 },
     );
@@ -80,8 +80,8 @@ describe("encodeJson", () => {
     expect(() => encode(nested(60, (inner) => [inner, inner]))).toThrow("too large");
   });
 
-  test("byteLength counts UTF-8", () => {
-    fc.assert(
+  test("byteLength counts UTF-8", async () => {
+    await fc.assert(
       fc.property(fc.string({ unit: "grapheme" }), (text) => byteLength(text) === Buffer.byteLength(text)),
       { seed: 1 },
     );
