@@ -23,20 +23,21 @@ interface Fault {
 }
 
 /** Stops the walk of a value whose shared parts would expand far past the size limit. */
-const MOST_CONTAINERS = 4 * limits.valueBytes;
+const MOST_VALUES = 4 * limits.valueBytes;
 const TOO_DEEP = `is nested deeper than the limit of ${limits.nestingDepth} levels`;
 const TOO_MANY = "too many";
 
 const fault = (problem: string): Fault => ({ problem, steps: [] });
 
-function findFault(value: unknown, depth: number, walk: { containers: number }): Fault | undefined {
+function findFault(value: unknown, depth: number, walk: { values: number }): Fault | undefined {
   if (typeof value !== "object") {
     if (typeof value === "number")
       return Number.isFinite(value) ? undefined : fault(`is ${value}. Use null or a string`);
     return typeof value === "bigint" ? fault("is a bigint. Convert it to a string or a number") : undefined;
   }
   if (value === null) return undefined;
-  if (++walk.containers > MOST_CONTAINERS) return fault(TOO_MANY);
+  walk.values += Array.isArray(value) ? value.length : 1;
+  if (walk.values > MOST_VALUES) return fault(TOO_MANY);
   if (value instanceof Date) return Number.isNaN(value.getTime()) ? fault("is an invalid Date") : undefined;
   if (depth >= limits.nestingDepth) return fault(TOO_DEEP);
 
@@ -82,8 +83,8 @@ const tooLarge = (what: string, size: string): Refusal =>
 export function encodeJson(value: unknown, what: string): string | undefined {
   if (value === undefined) return undefined;
   const isData = typeof value !== "function" && typeof value !== "symbol";
-  const found = isData ? findFault(value, 0, { containers: 0 }) : fault(`is a ${typeof value}`);
-  if (found?.problem === TOO_MANY) throw tooLarge(what, `over ${MOST_CONTAINERS}`);
+  const found = isData ? findFault(value, 0, { values: 0 }) : fault(`is a ${typeof value}`);
+  if (found?.problem === TOO_MANY) throw tooLarge(what, `over ${MOST_VALUES}`);
   if (found) throw new Refusal("invalid", `${what} cannot be stored as JSON: ${describeFault(found)}.`);
   const json = JSON.stringify(value) as string | undefined;
   // A UTF-16 unit takes three bytes at most, so most values need no count.

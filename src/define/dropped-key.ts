@@ -21,6 +21,9 @@ function inChildren(
   });
 }
 
+/** The two sides of an intersection are compared pair by pair. */
+const MOST_COMPARED = 1_000;
+
 const isWithin = (inner: DroppedKey, outer: DroppedKey): boolean =>
   outer.path.every((key, depth) => inner.path[depth] === key);
 
@@ -49,8 +52,8 @@ export function droppedKeys(schema: z.core.$ZodType, value: unknown, path: Prope
       return taken ? droppedKeys(taken, value, path) : [];
     }
     case "intersection": {
-      const left = droppedKeys(def.left, value, path);
-      const right = droppedKeys(def.right, value, path);
+      const left = droppedKeys(def.left, value, path).slice(0, MOST_COMPARED);
+      const right = droppedKeys(def.right, value, path).slice(0, MOST_COMPARED);
       return [
         ...left.filter((key) => right.some((other) => isWithin(key, other))),
         ...right.filter((key) => left.some((other) => isWithin(key, other))),

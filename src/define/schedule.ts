@@ -8,7 +8,7 @@ import { zoneNamed } from "../core/timetable/zone.ts";
 import { type Asset, assetOption, isAsset } from "./asset.ts";
 import type { DagDefinition } from "./definition.ts";
 import { DefinitionError } from "./errors.ts";
-import { type Duration, duration, listOf, optionsOf, readOptions } from "./option-kinds.ts";
+import { type Duration, duration, listOf, optionsOf, readOptions, show } from "./option-kinds.ts";
 
 /** A cron expression or preset, a fixed interval, or the updates of assets. */
 export type Schedule = string | { every: Duration } | Asset | { all: readonly Asset[] } | { any: readonly Asset[] };
@@ -52,6 +52,10 @@ function resolve(where: string, { schedule, timezone = "UTC", startDate, endDate
   }
 
   if (typeof schedule === "string") return timed(cronTicks(schedule, zone), { type: "cron", cron: schedule.trim() });
+  if (schedule !== undefined && (typeof schedule !== "object" || schedule === null || Array.isArray(schedule))) {
+    const forms = 'a cron expression, { every: "5m" }, an asset, { all: [assets] } or { any: [assets] }';
+    throw new Refusal("invalid", `schedule must be ${forms}, or left out, but is ${show(schedule)}.`);
+  }
   const given = isAsset(schedule) ? { any: [schedule] } : schedule;
   const { every, all, any } = readOptions(where, scheduleObject.optional(), given, ["schedule"]) ?? {};
   if (every !== undefined) {

@@ -16,12 +16,19 @@ const presets = new Map([
   ["@annually", "0 0 1 1 *"],
 ]);
 
+const LONG_NAME =
+  /\b(?:(?:MON|TUES|WEDNES|THURS|FRI|SATUR|SUN)DAY|JANUARY|FEBRUARY|MARCH|APRIL|JUNE|JULY|AUGUST|OCTOBER|(?:SEPT|NOV|DEC)EMBER)\b/g;
+
 /** Five fields with single spaces, and presets spelt out. */
 export function normaliseCron(expression: string): string {
   const fields = expression.trim().split(/\s+/);
   const preset = presets.get(fields.join(" ").toLowerCase());
   if (preset) return preset;
-  if (fields.length === 5) return fields.join(" ").toUpperCase();
+  if (fields.length === 5)
+    return fields
+      .join(" ")
+      .toUpperCase()
+      .replace(LONG_NAME, (name) => name.slice(0, 3));
   const mend = expression.trim().startsWith("@")
     ? `The presets are ${[...presets.keys()].join(", ")}.`
     : `It needs 5 fields (minute, hour, day, month, weekday) and has ${fields.length}. For a fixed interval, write { every: "30s" }.`;
@@ -34,6 +41,10 @@ export const cronIn = (expression: string, zone?: Zone): Cron =>
     expression,
     zone && zone.name !== "UTC" ? { ...dialect, timezone: zone.name } : { ...dialect, utcOffset: 0 },
   );
+
+/** False for a pattern with a wildcard in its minute or hour, which simply follows the clock through a change. */
+export const hasFixedTimes = (expression: string): boolean =>
+  new CronPattern(expression, undefined, dialect).isFixedTime;
 
 /** Counts a pattern's ticks on a clock that never changes. Times are local, written as if they were UTC. */
 export type WallCounter = (fromMs: number, untilMs: number) => number;

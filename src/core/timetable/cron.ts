@@ -1,6 +1,6 @@
 import type { Cron } from "croner";
 import { Refusal } from "../refusal.ts";
-import { type WallCounter, cronIn, normaliseCron, wallCounter } from "./cron-pattern.ts";
+import { type WallCounter, cronIn, hasFixedTimes, normaliseCron, wallCounter } from "./cron-pattern.ts";
 import type { Ticks } from "./timetable.ts";
 import { DAY_MS, type Zone } from "./zone.ts";
 
@@ -43,13 +43,14 @@ function createTicks(expression: string, zone: Zone): Ticks {
     return count;
   }
 
-  /** A clock change moves or drops ticks only for as long after it as the clock was shifted. The rest is arithmetic. */
+  /** A clock change moves or drops fixed times only for as long after it as the clock was shifted. The rest is arithmetic. */
   function count(fromMs: number, toMs: number): number {
     const untilMs = toMs + 1;
+    const isFixed = hasFixedTimes(expression);
     let total = 0;
     let doneMs = fromMs;
     for (const { atMs, shiftMs } of zone.changes(fromMs - DAY_MS, toMs)) {
-      const settledMs = Math.min(atMs + Math.abs(shiftMs), untilMs);
+      const settledMs = Math.min(atMs + (isFixed ? Math.abs(shiftMs) : 0), untilMs);
       if (settledMs <= doneMs) continue;
       total += countSteady(doneMs, atMs) + countOneByOne(Math.max(doneMs, atMs), settledMs);
       doneMs = settledMs;

@@ -17,11 +17,18 @@ export interface MomentOptions {
 
 /** Epoch milliseconds of an ISO 8601 date or time, as people type it. Other orders of day and month are ambiguous. */
 export function parseMoment(value: string, { what, timezone, edge }: MomentOptions): number {
-  const localMs = (text: string): number => new CronDate(text, timezone).getTime();
+  // Croner reads whole seconds only.
+  const localMs = (text: string): number =>
+    new CronDate(text, timezone).getTime() + new Date(`${text}Z`).getUTCMilliseconds();
   const text = value
     .trim()
     .toUpperCase()
-    .replace(/^(\d{4})[/.](\d\d)[/.]/, "$1-$2-")
+    .replace(/^\d{4}[-/.]\d\d?[-/.]\d\d?/, (date) =>
+      date
+        .split(/\D/)
+        .map((part) => part.padStart(2, "0"))
+        .join("-"),
+    )
     .replace(/^(.{10}) /, "$1T")
     .replace(/(T\d\d:\d\d)(?!:)/, "$1:00")
     .replace(/ ?(?:UTC|GMT|Z)$/, "Z")

@@ -21,6 +21,13 @@ export interface Zone {
 const utc: Zone = { name: "UTC", offsetAt: () => 0, changes: () => [] };
 
 function createZone(name: string): Zone {
+  // The runtime would take these, and read "BST" as Bangladesh and "EST" as a zone with no summer time.
+  if (/^(?!utc|gmt)[a-z]{3}$/i.test(name)) {
+    throw new Refusal(
+      "invalid",
+      `"${name}" is an abbreviation, which can mean several time zones. Name a place, such as "Europe/London".`,
+    );
+  }
   let format: Intl.DateTimeFormat;
   try {
     format = new Intl.DateTimeFormat("en-US", { timeZone: name, timeZoneName: "longOffset", weekday: "narrow" });

@@ -1,7 +1,8 @@
 // Turns a `retryPolicy` option into one function that always answers with a sound decision.
 import type { Decision } from "../../core/decision.ts";
+import { formatPath } from "../../core/json.ts";
 import type { PolicyContext, SetTimer } from "../definition.ts";
-import { messageOf } from "../errors.ts";
+import { DefinitionError, messageOf } from "../errors.ts";
 import { kind, optionsOf, readOptions } from "../option-kinds.ts";
 import { decisionFields, readDecision } from "./decision.ts";
 import { ReadyPolicy, decisionsOf } from "./ready-policy.ts";
@@ -34,6 +35,12 @@ function predicateOf(on: ErrorClass | ErrorClass[] | Predicate): Predicate {
 
 function compileEntry(where: string, entry: unknown, path: readonly PropertyKey[]): ReadyPolicy {
   if (entry instanceof ReadyPolicy) return entry;
+  if (isClass(entry)) {
+    throw new DefinitionError(
+      where,
+      `${formatPath(path)} is a class. Make it a rule: { on: ${entry.name}, action: "retry" }.`,
+    );
+  }
   if (typeof entry === "function") {
     return new ReadyPolicy(async (context) => {
       const answer: unknown = await entry(context);

@@ -19,11 +19,3 @@ export async function hmac(secret: Uint8Array, prefix: string, body: Uint8Array)
   content.set(body, head.length);
   return new Uint8Array(await crypto.subtle.sign("HMAC", key, content));
 }
-
-/** Takes the same time wherever the two differ. */
-export function isSameSignature(expected: string, given: string): boolean {
-  let difference = expected.length ^ given.length;
-  for (let index = 0; index < expected.length; index++)
-    difference |= expected.charCodeAt(index) ^ given.charCodeAt(index);
-  return difference === 0;
-}

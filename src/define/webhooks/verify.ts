@@ -1,7 +1,7 @@
 import { formatDuration } from "../../core/duration.ts";
 import { Refusal } from "../../core/refusal.ts";
+import { isSameSecret } from "../../core/same-secret.ts";
 import type { WebhookRequest } from "../webhook.ts";
-import { isSameSignature } from "./hmac.ts";
 import { type SignatureScheme, schemes } from "./schemes.ts";
 
 export type SecretSource = (env: Cloudflare.Env) => string | undefined | readonly (string | undefined)[];
@@ -43,7 +43,7 @@ export async function verifySignature(
   for (const secret of secrets) {
     try {
       const expected = await scheme.sign(secret, stamp, body);
-      if (signatures.some((given) => isSameSignature(expected, given))) return { id: stamp.id };
+      if (signatures.some((given) => isSameSecret(expected, given))) return { id: stamp.id };
     } catch (error) {
       // One malformed secret must not shut out the other during a rotation.
       if (!(error instanceof Refusal)) throw error;

@@ -169,6 +169,7 @@ describe("startDate and endDate", () => {
   });
 
   test("the signature follows the ticks, not their spelling", () => {
+    expect(timetable("0 0 * June Monday-friday").signature).toBe(timetable("0 0 * jun MON-FRI").signature);
     expect(timetable(" @Daily ").signature).toBe(timetable("0  0 * * *").signature);
     expect(timetable("@daily", { timezone: "Asia/Tokyo" }).signature).not.toBe(timetable("@daily").signature);
   });
@@ -180,10 +181,13 @@ describe("parseMoment", () => {
   test.each([
     "2027-02-01T09:00:00Z",
     " 2027-02-01t09:00z",
-    "2027-02-01 10:00",
+    "2027-2-1 10:00",
     "2027/02/01 09:00 UTC",
     "2027-02-01T04:00:00.000-0500",
   ])("reads %s", (text) => expect(read(text)).toBe("2027-02-01T09:00:00Z"));
+
+  test("keeps a local time's milliseconds", () =>
+    expect(read("2027-02-01T10:00:00.123")).toBe("2027-02-01T09:00:00.123Z"));
 
   test.each(["01/02/2027", "2027-02-30", "2027-02-01T25:00", "tomorrow", ""])("refuses %j", (text) => {
     expect(() => read(text)).toThrow("from must be a date that exists");
