@@ -120,7 +120,8 @@ export interface DagCommands {
   audit(input: Omit<AuditRecord, "kind" | "id" | "atMs">): null;
   assetUpdated(input: { id: string; update: AssetUpdate }): null;
   exchange(input: ExchangeRequest): ExchangeReply;
-  wake(input: InstanceAddress[]): null;
+  /** From the TaskObject `name`. Answers how many it took: the rest are to come again when it has room. */
+  wake(input: { name: string; instances: InstanceAddress[] }): number;
 }
 
 export interface TaskCommands {

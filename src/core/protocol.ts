@@ -141,6 +141,7 @@ export interface LogChunk extends InstanceAddress {
   part: number;
   tryNumber: number;
   lines: LogLine[];
+  /** All that the try has logged so far. */
   bytes: number;
 }
 
@@ -189,6 +190,8 @@ export interface ExchangeRequest {
   quick: boolean;
   /** Nothing runs in its invocation, and nothing will while it holds a lease marked `alone`. */
   idle: boolean;
+  /** If there is no work, the reply may be held for a moment in case some comes. */
+  canWait: boolean;
 }
 
 export interface ExchangeReply {

@@ -1,0 +1,64 @@
+// Report and claim, in one call.
+import type { DagCommands, InputOf } from "../commands.ts";
+import type { ExchangeReply, ExchangeRequest, InstanceAddress } from "../protocol.ts";
+import { isTaskFinished } from "../states.ts";
+import { enqueue } from "./activation.ts";
+import { claim } from "./claim.ts";
+import { isEmpty, notePickup } from "./dispatch.ts";
+import { finishJobs } from "./jobs.ts";
+import { acknowledge, notify } from "./notices.ts";
+import { applyLogs, applyReport, isParked, leased } from "./reports.ts";
+import { hasRoom, wakeRun } from "./residency.ts";
+import { readRun } from "./run-storage.ts";
+import { advance } from "./settle.ts";
+import type { DagState } from "./state.ts";
+import { touch } from "./transition.ts";
+
+/** A lease is renewed, which is a write, only when less than this share of it is left. */
+export const LEASE_RENEWAL = 2 / 3;
+
+/** Returns the tokens that are no longer valid. */
+function renewLeases(state: DagState, held: InstanceAddress[]): number[] {
+  const { leaseMs } = state.settings;
+  const revoked: number[] = [];
+  for (const address of held) {
+    const instance = leased(state, address);
+    if (!instance) revoked.push(address.token);
+    else if ((instance.dueAt ?? 0) - state.now < leaseMs * LEASE_RENEWAL) {
+      instance.dueAt = state.now + leaseMs;
+      touch(state, instance);
+    }
+  }
+  return revoked;
+}
+
+export function exchange(state: DagState, request: ExchangeRequest): ExchangeReply {
+  const lane = state.lane(request.lane);
+  if (request.ticketSentAtMs !== undefined) notePickup(state, lane, request.ticketSentAtMs);
+  for (const { name, seq } of request.acks) acknowledge(state, name, seq);
+  for (const chunk of request.logs) applyLogs(state, chunk);
+  for (const report of request.reports) applyReport(state, report);
+  finishJobs(state, lane, request.jobResults);
+  const revoked = renewLeases(state, request.held);
+  advance(state);
+  const reply = claim(state, lane, request, revoked);
+  if (request.canWait && lane.brisk && !lane.standby && isEmpty(reply) && !reply.more) lane.standby = request;
+  return reply;
+}
+
+/** Returns how many wake-ups it took before it ran out of room. */
+export function wake(state: DagState, { name, instances }: InputOf<DagCommands["wake"]>): number {
+  for (const [taken, address] of instances.entries()) {
+    if (!state.runs.has(address.runId) && !hasRoom(state)) return taken;
+    const run = readRun(state, address.runId);
+    const instance = run && wakeRun(state, run).find(address.taskId, address.mapIndex);
+    if (!instance || isTaskFinished(instance.state)) {
+      // A slot or a probe's turn may have been set aside for it.
+      notify(state, name, address);
+    } else if (instance.token === address.token && instance.isLeased) {
+      instance.woken = true;
+      touch(state, instance);
+    } else if (instance.token === address.token && isParked(instance)) enqueue(state, instance);
+  }
+  return instances.length;
+}

@@ -1,0 +1,31 @@
+import type { Lease, LeasedInput, LeasedRun } from "../protocol.ts";
+import { NEVER } from "../store.ts";
+import type { Instance } from "./instance.ts";
+import type { RunHeader } from "./run.ts";
+import type { DagState } from "./state.ts";
+
+export const describeLeasedRun = (state: DagState, header: RunHeader, params: string): LeasedRun => ({
+  runId: header.runId,
+  runSeq: header.seq,
+  params,
+  logicalDateMs: header.logicalDate,
+  intervalStartMs: header.intervalStart ?? header.logicalDate,
+  ...(header.assets && { assets: header.assets }),
+  ...(header.eventKeys && { eventKeys: header.eventKeys, baseUrl: state.meta.baseUrl }),
+});
+
+/** Fields that are at their defaults are left out, since each one is serialised on every hop. */
+export function describeLease(instance: Instance, token: number, run: LeasedRun, inputs: LeasedInput[]): Lease {
+  const { mapIndex, tryNumber, endsAt } = instance;
+  const lease: Lease = { token, run, taskId: instance.shape.id, mapIndex, tryNumber, inputs, readyAtMs: instance.readyAt ?? 0 };
+  if (!instance.runsCode) lease.whenOnly = true;
+  if (instance.reschedules) {
+    lease.reschedules = instance.reschedules;
+    lease.firstRescheduleMs = instance.firstRescheduleAt;
+  }
+  if (instance.pokes) lease.pokes = instance.pokes;
+  if (instance.clears) lease.clears = instance.clears;
+  if (instance.loggedBytes) lease.loggedBytes = instance.loggedBytes;
+  if (endsAt !== NEVER) lease.endsAtMs = endsAt;
+  return lease;
+}

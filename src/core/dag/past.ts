@@ -1,0 +1,35 @@
+// `dependsOnPast`: a task waits for the same task in the run with the logical date before.
+import type { Instance } from "./instance.ts";
+import { channels, keys, prefixes } from "./keys.ts";
+import { wakeRun } from "./residency.ts";
+import { readRun } from "./run-storage.ts";
+import type { Run, RunHeader } from "./run.ts";
+import type { DagState } from "./state.ts";
+import { move } from "./transition.ts";
+
+function neighbour(state: DagState, header: RunHeader, side: "before" | "after"): Run | undefined {
+  const bound = side === "before" ? { end: keys.dated(header), reverse: true } : { startAfter: keys.dated(header) };
+  const [entry] = state.store.list({ prefix: prefixes.dated, ...bound, limit: 1 });
+  return entry && readRun(state, entry[1]);
+}
+
+/** The id of the earlier run that holds this instance back, if one does. */
+export function blockedByPast(state: DagState, instance: Instance): string | undefined {
+  const previous = neighbour(state, instance.run.header, "before");
+  if (!previous?.graph.indexOf.has(instance.shape.id)) return undefined;
+  const past = previous.find(instance.shape.id, -1);
+  const satisfied = past?.state === "success" || (past?.state === "skipped" && !past.outage);
+  return satisfied ? undefined : previous.header.runId;
+}
+
+export const waitsForPast = (instance: Instance): boolean => instance.wait?.channel === channels.past;
+
+/** Has the next run look again at what it waits for. */
+export function recheckSuccessor(state: DagState, header: RunHeader): void {
+  const next = neighbour(state, header, "after");
+  if (!next?.tasks.some(waitsForPast)) return;
+  for (const instance of wakeRun(state, next).tasks.filter(waitsForPast)) {
+    move(state, instance, "pending");
+    state.toEvaluate.add(instance);
+  }
+}

@@ -1,0 +1,147 @@
+// Turning ticks into runs. What is due comes from the stored cursor, so it does not matter who asks, or how often.
+import { tickRunId } from "../names.ts";
+import type { Timetable } from "../spec.ts";
+import { NEVER } from "../store.ts";
+import { iso, plural } from "../text.ts";
+import { createRun, firstQueued, runCap, unfinishedLiveRuns, type RunOrigin } from "./admission.ts";
+import { raise } from "./alerts.ts";
+import { prefixes } from "./keys.ts";
+import { hasRoom } from "./residency.ts";
+import { readHeader } from "./run-storage.ts";
+import type { DagMeta, DagState } from "./state.ts";
+
+/** How many runs catchup or a backfill has going at a time, when nothing else says. */
+export const DEFAULT_BATCH_RUNS = 16;
+/** The most ticks that one commit looks at. */
+export const TICKS_PER_COMMIT = 200;
+
+type Cursor = NonNullable<DagMeta["schedule"]>;
+
+export const tickOrigin = (timetable: Timetable, tick: number): RunOrigin => ({
+  runId: tickRunId(tick),
+  trigger: "schedule",
+  logicalDate: tick,
+  intervalStart: timetable.previous(tick) ?? tick,
+});
+
+function moveCursor(state: DagState, schedule: Cursor, to: number): void {
+  schedule.cursor = Math.max(schedule.cursor, to);
+  schedule.next = state.spec?.timetable?.next(schedule.cursor);
+  state.statusChanged();
+}
+
+/** Takes note of a schedule that is new, changed or removed. `seenAt` is from when a new one counts. */
+export function syncSchedule(state: DagState, seenAt: number = state.now): void {
+  const { meta, spec } = state;
+  const signature = spec?.timetable?.signature ?? "";
+  if (signature === (meta.schedule?.signature ?? "")) return;
+  const startMs = spec?.catchup ? spec.timetable?.startMs : undefined;
+  const schedule = (meta.schedule ??= { signature, cursor: startMs === undefined ? seenAt : startMs - 1 });
+  schedule.signature = signature;
+  // A changed schedule does not reach back, except to a tick that the old one had already missed.
+  moveCursor(state, schedule, spec?.catchup ? schedule.cursor : Math.min(seenAt, (schedule.next ?? NEVER) - 1));
+}
+
+function recordSkipped(state: DagState, timetable: Timetable, firstMs: number, lastMs: number, reason: string): number {
+  const count = timetable.count(firstMs, lastMs);
+  state.outbox.add({ kind: "skippedTicks", dagId: state.dagId, firstMs, lastMs, count, reason });
+  return count;
+}
+
+function skipTicks(state: DagState, timetable: Timetable, schedule: Cursor, range: [number, number], reason: string): void {
+  const count = recordSkipped(state, timetable, ...range, reason);
+  if (schedule.skipping) return;
+  schedule.skipping = true;
+  raise(state, "run_never_started", `DAG "${state.dagId}" skipped ${plural(count, "tick")} from ${iso(range[0])}: ${reason}`);
+}
+
+const latestTick = (state: DagState, timetable: Timetable, first: number): number =>
+  Math.max(first, timetable.previous(state.now + 1) ?? first);
+
+/** Returns whether it made a run: a backfill may have got there first. */
+function runTick(state: DagState, timetable: Timetable, tick: number): boolean {
+  const isNew = !readHeader(state, tickRunId(tick));
+  if (isNew) createRun(state, tickOrigin(timetable, tick), "{}");
+  return isNew;
+}
+
+function runLatestTick(state: DagState, timetable: Timetable, schedule: Cursor, first: number): void {
+  const tick = latestTick(state, timetable, first);
+  if (tick > first) {
+    const missed: [number, number] = [first, timetable.previous(tick) ?? first];
+    skipTicks(state, timetable, schedule, missed, "The scheduler was not running, and catchup is off.");
+  }
+  const [blocker] = state.spec?.overlap === "skip" ? unfinishedLiveRuns(state) : [];
+  if (blocker === undefined) {
+    runTick(state, timetable, tick);
+    schedule.skipping = undefined;
+  } else {
+    skipTicks(state, timetable, schedule, [tick, tick], `The run "${blocker}" had not finished (overlap: "skip").`);
+  }
+  moveCursor(state, schedule, tick);
+}
+
+function canCatchUp(state: DagState): boolean {
+  const backfilling = state.meta.backfills.reduce((total, backfill) => total + backfill.activeRunIds.length, 0);
+  const cap = runCap(state) === NEVER ? DEFAULT_BATCH_RUNS + backfilling : runCap(state);
+  return state.runningCount < cap && hasRoom(state) && !firstQueued(state)?.[0].startsWith(`${prefixes.queued}0`);
+}
+
+/** Makes at most one run. */
+export function runDueTick(state: DagState): boolean {
+  const { schedule, paused } = state.meta;
+  const timetable = state.spec?.timetable;
+  if (!schedule || !timetable || paused) return false;
+  for (let step = 0; schedule.next !== undefined && schedule.next <= state.now; step++) {
+    const tick = schedule.next;
+    if (!state.spec?.catchup) {
+      runLatestTick(state, timetable, schedule, tick);
+      return true;
+    }
+    state.unfinishedStep ||= step === TICKS_PER_COMMIT;
+    if (step === TICKS_PER_COMMIT || !canCatchUp(state)) break;
+    moveCursor(state, schedule, tick);
+    if (!wasRemoved(state, tick) && runTick(state, timetable, tick)) return true;
+  }
+  return false;
+}
+
+/** A tick that catchup has not reached can only have been removed after a backfill ran it. */
+function wasRemoved({ meta }: DagState, tick: number): boolean {
+  return meta.removedAhead?.some(([from, to]) => from <= tick && tick <= to) ?? false;
+}
+
+/** Keeps what is needed so that removing a tick's run never makes that tick run again. */
+export function noteRemovedTick(state: DagState, tick: number, previousTick: number): void {
+  const { meta } = state;
+  meta.removedTicks = { from: Math.min(meta.removedTicks?.from ?? tick, tick), to: Math.max(meta.removedTicks?.to ?? tick, tick) };
+  state.metaChanged = true;
+  const cursor = meta.schedule?.cursor ?? NEVER;
+  if (tick <= cursor) return;
+  const ranges = (meta.removedAhead = meta.removedAhead?.filter(([, to]) => to > cursor) ?? []);
+  const adjoining = ranges.find(([, to]) => to === previousTick);
+  if (adjoining) adjoining[1] = tick;
+  else ranges.push([tick, tick]);
+}
+
+export function nextTickAt({ meta }: DagState): number | undefined {
+  return meta.paused ? undefined : meta.schedule?.next;
+}
+
+export function pause(state: DagState, actor: string, reason: string): void {
+  state.meta.paused = { reason };
+  state.audit(actor, "dag.pause", reason);
+  state.statusChanged();
+}
+
+export function unpause(state: DagState, actor: string): void {
+  const { meta, spec } = state;
+  meta.paused = undefined;
+  meta.failedRunsInARow = 0;
+  state.audit(actor, "dag.unpause", "Unpaused");
+  state.statusChanged();
+  const first = meta.schedule?.next ?? NEVER;
+  if (!meta.schedule || !spec?.timetable || spec.catchup || first > state.now) return;
+  recordSkipped(state, spec.timetable, first, latestTick(state, spec.timetable, first), "The DAG was paused.");
+  moveCursor(state, meta.schedule, state.now);
+}
