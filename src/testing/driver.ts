@@ -15,6 +15,13 @@ export interface WorkerLogEntry {
   fields: Record<string, unknown>;
 }
 
+interface DriverSettings {
+  env: object;
+  startMs: number;
+  patienceMs: number;
+  callAlertChannels: boolean;
+}
+
 /** The engine takes a few milliseconds between some steps. Work that follows so closely counts as due now. */
 const STEP_GAP_MS = 50;
 /** Keeps a task that is rescheduled every few milliseconds from carrying the clock away. */
@@ -30,14 +37,14 @@ export class Driver {
   readonly clock: VirtualClock;
   readonly platform: VirtualPlatform;
   readonly userCode: UserCode;
-  readonly env: object;
   readonly alerts: Alert[] = [];
   readonly workerLog: WorkerLogEntry[] = [];
   readonly #crashes: unknown[] = [];
+  readonly #callAlertChannels: boolean;
   #turning = false;
 
-  constructor(options: SchedulerOptions, env: object, startMs: number, patienceMs: number) {
-    this.env = env;
+  constructor(options: SchedulerOptions, { env, startMs, patienceMs, callAlertChannels }: DriverSettings) {
+    this.#callAlertChannels = callAlertChannels;
     this.clock = new VirtualClock(startMs);
     this.userCode = new UserCode(patienceMs);
     const calm: Conditions = {
@@ -110,12 +117,13 @@ export class Driver {
 
   #define(options: SchedulerOptions): Definitions {
     const definitions = resolveDefinitions(options);
+    // A test that is given the production options must not post to the production channels unasked.
+    const channels = this.#callAlertChannels ? definitions.alerts.map((each) => this.userCode.watchChannel(each)) : [];
     return {
       ...definitions,
       dags: new Map([...definitions.dags].map(([id, dag]) => [id, this.userCode.watchDag(dag)])),
-      // A test that is given the production options must not post to the production channels.
-      alerts: [(alert) => this.alerts.push(alert)],
-      settings: { ...definitions.settings, alertChannels: 1 },
+      alerts: [(alert) => this.alerts.push(alert), ...channels],
+      settings: { ...definitions.settings, alertChannels: 1 + channels.length },
     };
   }
 

@@ -1,4 +1,5 @@
 export type { WorkerLogEntry } from "./driver.ts";
+export type { TestWebhookRequest } from "./signals.ts";
 export type { TestCircuit, TestPool } from "./test-guards.ts";
 export { createTestKit } from "./test-kit.ts";
 export type { DagRef, TestBackfillOptions, TestKit, TestKitOptions, TestRunOptions } from "./test-kit.ts";

@@ -1,3 +1,4 @@
+import { iso } from "../core/text.ts";
 import type { CircuitEventKind, CircuitView, PoolView } from "../core/views/guards.ts";
 import type { Duration } from "../define/option-kinds.ts";
 import {
@@ -40,7 +41,7 @@ export const testCircuit = (driver: Driver, circuit: Circuit): TestCircuit => ({
       .read("circuitEvent")
       .filter(({ name }) => name === circuit.name)
       .toSorted((a, b) => a.seq - b.seq)
-      .map(({ atMs, event, reason, actor = null }) => ({ at: new Date(atMs).toISOString(), event, reason, actor }));
+      .map(({ atMs, event, reason, actor = null }) => ({ at: iso(atMs), event, reason, actor }));
   },
 });
 

@@ -1,5 +1,7 @@
 import type { Alert } from "../core/alert.ts";
+import { limits } from "../core/limits.ts";
 import { Refusal } from "../core/refusal.ts";
+import { iso } from "../core/text.ts";
 import type { BackfillView, Reprocess } from "../core/views/dag.ts";
 import type { RunSummary } from "../core/views/run.ts";
 import type { DagHandle, ParamsInputOf } from "../define/dag-types.ts";
@@ -11,6 +13,7 @@ import { readDuration, readRange, readTime } from "../service/inputs.ts";
 import { startRun } from "../service/runs.ts";
 import { findDag, findTask } from "../service/service.ts";
 import { ACTOR as actor, Driver, type WorkerLogEntry } from "./driver.ts";
+import { deliverWebhook, postEvent, type TestWebhookRequest } from "./signals.ts";
 import { type TestCircuit, type TestPool, testCircuit, testPool } from "./test-guards.ts";
 import { TestRun } from "./test-run.ts";
 import type { TaskCode } from "./user-code.ts";
@@ -22,6 +25,8 @@ export interface TestKitOptions extends SchedulerOptions {
   now?: string | Date;
   /** How long, in real time, the clock waits for a task before it takes the task to hang. Default "3s". */
   patience?: Duration;
+  /** Really calls the channels in `alerts`. Default false: alerts are only recorded. */
+  callAlertChannels?: boolean;
 }
 
 /** A DAG, or its id. */
@@ -47,15 +52,17 @@ const timeText = (time: string | Date): string => (time instanceof Date ? String
 export class TestKit {
   readonly #driver: Driver;
 
-  constructor({ env = {}, now = "2027-01-01T00:00:00Z", patience = "3s", ...options }: TestKitOptions) {
-    this.#driver = new Driver(options, env, readTime("now", timeText(now), "UTC"), readDuration("patience", patience));
+  constructor(given: TestKitOptions) {
+    const { env = {}, now = "2027-01-01T00:00:00Z", patience = "3s", callAlertChannels = false, ...options } = given;
+    const [startMs, patienceMs] = [readTime("now", timeText(now), "UTC"), readDuration("patience", patience)];
+    this.#driver = new Driver(options, { env, startMs, patienceMs, callAlertChannels });
   }
 
   get now(): Date {
     return new Date(this.#driver.clock.nowMs);
   }
 
-  /** Every alert so far. The channels in `alerts` are never called. */
+  /** Every alert so far. */
   get alerts(): readonly Alert[] {
     return this.#driver.alerts;
   }
@@ -115,6 +122,18 @@ export class TestKit {
     return this.run(dagId, run.runId);
   }
 
+  /** Delivers a webhook as its sender would. Null when the filter ignores it; rejects when it is refused. */
+  async webhook(dag: DagRef, request: TestWebhookRequest): Promise<TestRun | null> {
+    const definition = this.#find(dag);
+    const runId = await this.#driver.act((service) => deliverWebhook(service, definition, request));
+    return runId === null ? null : this.run(dag, runId);
+  }
+
+  /** Posts an event to a URL that a task made with `eventUrl`. */
+  postEvent(url: string, value?: unknown): Promise<{ created: boolean }> {
+    return this.#driver.act((service) => postEvent(service, url, value));
+  }
+
   /** A run that exists already, such as a scheduled one. */
   run(dag: DagRef, runId: string): TestRun {
     return new TestRun(this.#driver, this.#find(dag).spec.id, runId);
@@ -125,6 +144,15 @@ export class TestKit {
     const dagId = this.#find(dag).spec.id;
     const records = (await this.#driver.readHistory(dagId, "run")).filter((record) => record.dagId === dagId);
     return records.toSorted((a, b) => a.runSeq - b.runSeq).map(({ summary }) => summary);
+  }
+
+  /** The ticks that got no run, oldest first. */
+  async skippedTicks(dag: DagRef): Promise<{ first: string; last: string; count: number; reason: string }[]> {
+    const dagId = this.#find(dag).spec.id;
+    return (await this.#driver.readHistory(dagId, "skippedTicks"))
+      .filter((record) => record.dagId === dagId)
+      .toSorted((a, b) => a.firstMs - b.firstMs)
+      .map(({ firstMs, lastMs, count, reason }) => ({ first: iso(firstMs), last: iso(lastMs), count, reason }));
   }
 
   async status(dag: DagRef): Promise<{ paused: boolean; pausedReason: string | null; activeRuns: number }> {
@@ -148,6 +176,17 @@ export class TestKit {
     const { spec, timezone } = this.#find(dag);
     const input = { ...readRange(from, to, timezone), maxActiveRuns, reprocess, dryRun, actor };
     return this.#driver.act(({ callDag }) => callDag(spec.id, "startBackfill", input));
+  }
+
+  /** Newest first. */
+  async backfills(dag: DagRef): Promise<BackfillView[]> {
+    const dagId = this.#find(dag).spec.id;
+    return (await this.#driver.act(({ callDag }) => callDag(dagId, "listBackfills", { limit: limits.pageSize }))).items;
+  }
+
+  async steerBackfill(dag: DagRef, backfillId: string, action: "pause" | "resume" | "cancel"): Promise<BackfillView> {
+    const dagId = this.#find(dag).spec.id;
+    return this.#driver.act(({ callDag }) => callDag(dagId, "steerBackfill", { backfillId, action, actor }));
   }
 
   /** `key` says which circuit, when the task's `key` is a function. */
@@ -174,5 +213,5 @@ export class TestKit {
   }
 }
 
-/** Takes the options of `createScheduler()`, and `env`, `now` and `patience`. */
+/** Takes the options of `createScheduler()`, and a few of its own. */
 export const createTestKit = (options: TestKitOptions): TestKit => new TestKit(options);

@@ -1,5 +1,6 @@
 import type { DagCommands, InputOf, OutputOf, RunChange } from "../core/commands.ts";
 import { isRunFinished, type TaskState } from "../core/states.ts";
+import { iso } from "../core/text.ts";
 import type { InstanceView, LogLineView, RescheduleView, TryView } from "../core/views/instance.ts";
 import type { RunView } from "../core/views/run.ts";
 import { limits } from "../core/limits.ts";
@@ -81,7 +82,7 @@ export class TestRun {
     return records
       .toSorted((a, b) => a.token - b.token || a.part - b.part)
       .flatMap(({ lines, tryNumber }) =>
-        lines.map(([atMs, level, message]) => ({ at: new Date(atMs).toISOString(), level, message, tryNumber })),
+        lines.map(([atMs, level, message]) => ({ at: iso(atMs), level, message, tryNumber })),
       );
   }
 

@@ -1,5 +1,5 @@
 // Holds the virtual clock while users' code does real work, such as a fetch to a local server.
-import type { DagDefinition, TaskContext, TaskDefinition } from "../define/definition.ts";
+import type { AlertChannel, DagDefinition, TaskContext, TaskDefinition } from "../define/definition.ts";
 
 export type TaskCode = (context: TaskContext) => unknown;
 
@@ -27,6 +27,10 @@ export class UserCode {
   watchDag(dag: DagDefinition): DagDefinition {
     const tasks = [...dag.tasks].map(([id, task]) => [id, this.#watchTask(`${dag.spec.id}/${id}`, task)] as const);
     return { ...dag, tasks: new Map(tasks), callbacks: this.#watchAll(dag.callbacks) };
+  }
+
+  watchChannel(channel: AlertChannel): AlertChannel {
+    return (alert, context) => this.#watch((given: typeof context) => channel(alert, given))(context);
   }
 
   /** While `sleep` lasts, the code that was given `signal` waits for the virtual clock and does not hold it. */

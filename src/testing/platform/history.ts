@@ -29,8 +29,11 @@ function uniqueKey(record: StoredRecord): (string | number)[] {
   }
 }
 
-const replaces = (record: StoredRecord, stored: StoredRecord): boolean =>
-  "version" in record && "version" in stored && record.version > stored.version;
+/** A stored row is replaced only by a record of a higher rank. */
+function rankOf(record: StoredRecord): number {
+  if (record.kind === "skippedTicks") return record.count;
+  return "version" in record ? record.version : 0;
+}
 
 /** Stands in for D1, under the rules that the records state. */
 export class MemoryHistory {
@@ -41,7 +44,7 @@ export class MemoryHistory {
       if (record.kind === "deleteRun") continue;
       const key = `${record.kind}\0${uniqueKey(record).join("\0")}`;
       const stored = this.#rows.get(key);
-      if (!stored || replaces(record, stored)) this.#rows.set(key, record);
+      if (!stored || rankOf(record) > rankOf(stored)) this.#rows.set(key, record);
     }
     for (const record of records) if (record.kind === "deleteRun") this.#deleteRun(record);
   }
