@@ -105,7 +105,11 @@ export interface DagCommands {
   listBackfills(input: { cursor?: string; limit: number }): Page<BackfillView>;
   steerBackfill(input: Acted & { backfillId: string; action: "pause" | "resume" | "cancel" }): BackfillView;
   /** One step of clearing what the circuit `name` skipped. Call again with `nextCursor` until that is null. */
-  replay(input: Acted & { name: string; cursor?: string }): { runIds: string[]; instances: number; nextCursor: string | null };
+  replay(input: Acted & { name: string; cursor?: string }): {
+    runIds: string[];
+    instances: number;
+    nextCursor: string | null;
+  };
   /** What the TaskObject `name` has yet to hear. Handing it over first lets a reader see a finished run's effect. */
   pendingNotices(input: { name: string }): NoticeBatch[];
   /** Sends what history lacks now, and says whether history has caught up. */

@@ -7,8 +7,7 @@ export const SYSTEM_DAG = "$bide";
 /** Starts the id of every scheduled or backfilled run, and of no other. */
 export const TICK_PREFIX = "scheduled__";
 
-export const tickRunId = (tickMs: number): string =>
-  TICK_PREFIX + new Date(tickMs).toISOString().replace(".000Z", "Z");
+export const tickRunId = (tickMs: number): string => TICK_PREFIX + new Date(tickMs).toISOString().replace(".000Z", "Z");
 
 export const taskObjectName = (dagId: string, taskId: string): string => `task/${dagId}/${taskId}`;
 

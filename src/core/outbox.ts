@@ -18,7 +18,7 @@ const SEND_WATCH_MS = 30_000;
 export interface HistoryBatch {
   records: HistoryRecord[];
   /** Called in a commit once the write has ended. */
-  settle(written: boolean): void;
+  settle: (written: boolean) => void;
 }
 
 export class Outbox {
@@ -26,6 +26,8 @@ export class Outbox {
   sendAt = NEVER;
   /** When history first fell behind. */
   behindSince = NEVER;
+  /** History has all that was committed before this time. */
+  caughtUpTo = 0;
   failures = 0;
   readonly #store: Store;
   #unsaved: HistoryRecord[] = [];
@@ -69,7 +71,7 @@ export class Outbox {
     const keys: string[] = [];
     const records: HistoryRecord[] = [];
     // A few rows at a time, since each can be large.
-    for (let length = 0; length < BATCH_LENGTH && keys.length < BATCH_ROWS; ) {
+    for (let length = 0; length < BATCH_LENGTH && keys.length < BATCH_ROWS;) {
       const rows = this.#store.list({ prefix: PREFIX, startAfter: keys.at(-1), limit: 4 });
       if (rows.length === 0) break;
       for (const [key, text] of rows) {
@@ -89,6 +91,7 @@ export class Outbox {
       else if (!tookAll) this.sendAt = clock.now;
       else {
         this.sendAt = this.behindSince = NEVER;
+        this.caughtUpTo = takenAt;
         if (isBehind() || this.hasRows()) this.schedule(takenAt);
       }
     };

@@ -93,7 +93,8 @@ export function expandWaiting(state: DagState): void {
 export function carryOut(state: DagState, instance: Instance): void {
   const { kind, each } = instance.shape;
   if (each !== undefined) {
-    if (instance.wait?.channel === channels.room || hasRoom(state)) return expand(state, instance, instance.run.task(each));
+    if (instance.wait?.channel === channels.room || hasRoom(state))
+      return expand(state, instance, instance.run.task(each));
     state.mayWaitForRoom = true;
     return wait(state, instance, { kind: "worker", channel: channels.room });
   }

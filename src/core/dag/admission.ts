@@ -25,7 +25,8 @@ export function runCap({ spec }: DagState): number {
   return spec && spec.overlap !== "allow" ? 1 : (spec?.maxActiveRuns ?? NEVER);
 }
 
-const canStart = (state: DagState): boolean => !state.meta.paused && state.runningCount < runCap(state) && hasRoom(state);
+const canStart = (state: DagState): boolean =>
+  !state.meta.paused && state.runningCount < runCap(state) && hasRoom(state);
 
 /** Gives a run its instances, from the graph of today's code. */
 export function openInstances(state: DagState, run: Run): void {
@@ -39,7 +40,8 @@ export function openInstances(state: DagState, run: Run): void {
     run.unsavedPages.add(page);
     run.unsentPages.add(page);
   }
-  for (const { id, kind } of run.graph.tasks) if (kind === "event") (run.header.eventKeys ??= {})[id] = state.randomId();
+  for (const { id, kind } of run.graph.tasks)
+    if (kind === "event") (run.header.eventKeys ??= {})[id] = state.randomId();
 }
 
 function startRun(state: DagState, run: Run): void {
@@ -103,7 +105,9 @@ export function leaveQueue(state: DagState, run: Run): void {
 
 /** For `overlap`, under which few runs are unfinished. */
 export function unfinishedLiveRuns(state: DagState): string[] {
-  const stored = [prefixes.asleep, prefixes.queued].flatMap((prefix) => state.store.list({ prefix, limit: SCAN_LIMIT }));
+  const stored = [prefixes.asleep, prefixes.queued].flatMap((prefix) =>
+    state.store.list({ prefix, limit: SCAN_LIMIT }),
+  );
   return [...new Set([...state.runs.keys(), ...stored.map(([, runId]) => runId)])].filter((runId) => {
     const header = readHeader(state, runId);
     return header && !isRunFinished(header.state) && !isInBackfill(state, header);
@@ -115,11 +119,22 @@ export function createRun(state: DagState, origin: RunOrigin, params: string): R
   const isLive = origin.backfillId === undefined;
   if (isLive && spec?.overlap === "cancel") {
     for (const older of unfinishedLiveRuns(state)) {
-      stopRun(state, wakeRunById(state, older), "cancelled", `Replaced by the run "${origin.runId}" (overlap: "cancel").`);
+      stopRun(
+        state,
+        wakeRunById(state, older),
+        "cancelled",
+        `Replaced by the run "${origin.runId}" (overlap: "cancel").`,
+      );
     }
   }
   const graph = currentGraph(state);
-  const header: RunHeader = { seq: state.nextId(), state: "queued", graphId: graph.id, createdAt: state.now, ...origin };
+  const header: RunHeader = {
+    seq: state.nextId(),
+    state: "queued",
+    graphId: graph.id,
+    createdAt: state.now,
+    ...origin,
+  };
   if (isLive && spec?.deadlineMs !== undefined) header.deadlineAt = state.now + spec.deadlineMs;
   if (state.dependsOnPast) {
     header.dated = true;
@@ -138,7 +153,9 @@ function yieldToEarlierRun(state: DagState, runId: string): void {
   for (const waiterId of runsOn(state, channels.past, SCAN_LIMIT)) {
     const waiter = requireRun(state, waiterId);
     const { header } = waiter;
-    const isStuck = waiter.tasks.every((task) => task.state === "pending" || isTaskFinished(task.state) || waitsForPast(task));
+    const isStuck = waiter.tasks.every(
+      (task) => task.state === "pending" || isTaskFinished(task.state) || waitsForPast(task),
+    );
     if (!isStuck || (header.logicalDate - logicalDate || header.seq - seq) < 0) continue;
     for (const task of wakeRun(state, waiter).tasks.filter(waitsForPast)) move(state, task, "pending");
     header.state = "queued";

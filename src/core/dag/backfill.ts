@@ -110,7 +110,11 @@ export function startBackfill(state: DagState, input: BackfillInput): BackfillVi
   const backfill: Backfill = { id: "", state: input.dryRun ? "dry_run" : "running", ...settings, ...progress };
   if (input.dryRun) {
     const preview: BackfillView["preview"] = [];
-    for (let tick: number | undefined = next; tick !== undefined && preview.length < PREVIEW_TICKS; tick = tickAfter(timetable, tick, to)) {
+    for (
+      let tick: number | undefined = next;
+      tick !== undefined && preview.length < PREVIEW_TICKS;
+      tick = tickAfter(timetable, tick, to)
+    ) {
       preview.push({ logicalDate: iso(tick), action: actionFor(state, tick, reprocess) });
     }
     return { ...describe(state, backfill), preview };
@@ -144,7 +148,8 @@ function step(state: DagState, backfill: Backfill): boolean {
   const timetable = state.spec?.timetable;
   for (let ticks = 0; backfill.next !== undefined && timetable; ticks++) {
     state.unfinishedStep ||= ticks === TICKS_PER_COMMIT;
-    if (ticks === TICKS_PER_COMMIT || backfill.activeRunIds.length >= backfill.maxActiveRuns || !hasRoom(state)) return false;
+    if (ticks === TICKS_PER_COMMIT || backfill.activeRunIds.length >= backfill.maxActiveRuns || !hasRoom(state))
+      return false;
     const tick = backfill.next;
     const action = actionFor(state, tick, backfill.reprocess);
     backfill.next = tickAfter(timetable, tick, backfill.to);
@@ -169,27 +174,37 @@ function step(state: DagState, backfill: Backfill): boolean {
 }
 
 export const advanceBackfills = (state: DagState): boolean =>
-  !state.meta.paused && !state.unfinishedStep && state.meta.backfills.some((backfill) => backfill.state === "running" && step(state, backfill));
+  !state.meta.paused &&
+  !state.unfinishedStep &&
+  state.meta.backfills.some((backfill) => backfill.state === "running" && step(state, backfill));
 
 function requireBackfill(state: DagState, id: string): Backfill {
-  const found = state.meta.backfills.find((backfill) => backfill.id === id) ?? readJson<Backfill>(state.store, keyOf(id));
+  const found =
+    state.meta.backfills.find((backfill) => backfill.id === id) ?? readJson<Backfill>(state.store, keyOf(id));
   if (found?.id !== id) throw new Refusal("not_found", `DAG "${state.dagId}" has no backfill "${id}".`);
   return found;
 }
 
 export const getBackfill = (state: DagState, id: string): BackfillView => describe(state, requireBackfill(state, id));
 
-export function listBackfills(state: DagState, { cursor, limit }: InputOf<DagCommands["listBackfills"]>): Page<BackfillView> {
+export function listBackfills(
+  state: DagState,
+  { cursor, limit }: InputOf<DagCommands["listBackfills"]>,
+): Page<BackfillView> {
   const end = cursor === undefined ? undefined : keyOf(requireBackfill(state, cursor).id);
   const rows = listJson<Backfill>(state.store, { prefix: prefixes.backfills, end, reverse: true, limit: limit + 1 });
   const items = rows.slice(0, limit).map(([, { id }]) => getBackfill(state, id));
   return { items, nextCursor: rows.length > limit ? (items.at(-1)?.backfillId ?? null) : null };
 }
 
-export function steerBackfill(state: DagState, { backfillId, action, actor }: InputOf<DagCommands["steerBackfill"]>): BackfillView {
+export function steerBackfill(
+  state: DagState,
+  { backfillId, action, actor }: InputOf<DagCommands["steerBackfill"]>,
+): BackfillView {
   const backfill = requireBackfill(state, backfillId);
   if (backfill.state === "cancelled" && action === "cancel") return describe(state, backfill);
-  if (backfill.endedAt !== undefined) throw new Refusal("conflict", `Backfill ${backfillId} is already ${backfill.state}.`);
+  if (backfill.endedAt !== undefined)
+    throw new Refusal("conflict", `Backfill ${backfillId} is already ${backfill.state}.`);
   state.audit(actor, `backfill.${action}`, `Backfill ${backfillId}`);
   state.metaChanged = true;
   if (action === "cancel") {

@@ -57,7 +57,10 @@ class Parcel {
     const inputs = this.#once(this.#inputs, parent, () =>
       shape.inputs.map((task) => {
         const source = run.task(task);
-        return this.#once(this.#outputs, source, () => ({ taskId: source.shape.id, json: this.#counted(readOutput(state, source)) }));
+        return this.#once(this.#outputs, source, () => ({
+          taskId: source.shape.id,
+          json: this.#counted(readOutput(state, source)),
+        }));
       }),
     );
     const leasedRun = this.#once(this.#runs, run, () =>
@@ -65,7 +68,12 @@ class Parcel {
     );
 
     const token = state.nextId();
-    move(state, instance, "running", { token, claimedAt: state.now, dueAt: state.now + state.settings.leaseMs, ranOn: this.#ranOn });
+    move(state, instance, "running", {
+      token,
+      claimedAt: state.now,
+      dueAt: state.now + state.settings.leaseMs,
+      ranOn: this.#ranOn,
+    });
     const lease = describeLease(instance, token, leasedRun, inputs);
     if (shape.each !== undefined && instance.mapIndex >= 0) {
       lease.item = this.#counted(readList(state, run.task(shape.each))?.[instance.mapIndex]);
@@ -94,7 +102,12 @@ export function claim(state: DagState, lane: Lane, request: ExchangeRequest, rev
   }
 
   saveNotices(state);
-  const reply: ExchangeReply = { leases: parcel.leases, jobs, revoked, notices: takeDeliveries(state, parcel.asksGuards) };
+  const reply: ExchangeReply = {
+    leases: parcel.leases,
+    jobs,
+    revoked,
+    notices: takeDeliveries(state, parcel.asksGuards),
+  };
   if (alone) reply.alone = true;
   if (lane.readyCount > 0) reply.more = true;
   noteReply(state, lane, request, reply);

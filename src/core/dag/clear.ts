@@ -16,7 +16,8 @@ const dependsOnOutcome = (task: Instance): boolean =>
 export function followersOf(run: Run, changed: Instance[], downstream: boolean): Instance[] {
   const reached = new Set(changed.map(({ task }) => task));
   return run.tasks.filter((task) => {
-    const follows = task.shape.upstream.some((upstream) => reached.has(upstream)) && (downstream || dependsOnOutcome(task));
+    const follows =
+      task.shape.upstream.some((upstream) => reached.has(upstream)) && (downstream || dependsOnOutcome(task));
     if (follows) reached.add(task.task);
     return follows;
   });
@@ -54,7 +55,8 @@ export function resetTask(state: DagState, task: Instance): void {
 
 /** Lets a mapped task that has ended take its outcome from its items again. */
 export function reopenParent(state: DagState, { parent }: Instance): void {
-  if (isTaskFinished(parent.state)) move(state, parent, "running", { endedAt: undefined, note: undefined, outage: undefined });
+  if (isTaskFinished(parent.state))
+    move(state, parent, "running", { endedAt: undefined, note: undefined, outage: undefined });
 }
 
 /** Has a run that was changed by hand go on from where it now stands. */

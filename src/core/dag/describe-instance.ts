@@ -41,7 +41,10 @@ function describeInstance(state: DagState, instance: Instance, withOutput: boole
   };
 }
 
-export function getInstance(state: DagState, input: InputOf<DagCommands["getInstance"]>): OutputOf<DagCommands["getInstance"]> {
+export function getInstance(
+  state: DagState,
+  input: InputOf<DagCommands["getInstance"]>,
+): OutputOf<DagCommands["getInstance"]> {
   const run = requireRun(state, input.runId);
   const instance = requireInstance(run, input.taskId, input.mapIndex);
   const latestTry = isInTry(instance) ? describeTry(instance) : null;

@@ -25,7 +25,8 @@ export function summarizeRun(state: DagState, header: RunHeader, run: Run | unde
     key: header.key ?? null,
     backfillId: header.backfillId ?? null,
     late: header.late ?? false,
-    taskCounts: header.counts ?? (run?.tasks.length ? countStates(run.tasks) : { pending: run?.graph.tasks.length ?? 0 }),
+    taskCounts:
+      header.counts ?? (run?.tasks.length ? countStates(run.tasks) : { pending: run?.graph.tasks.length ?? 0 }),
   };
 }
 

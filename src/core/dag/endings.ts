@@ -104,5 +104,10 @@ export function resetInstance(state: DagState, instance: Instance): void {
   deleteOutput(state, instance);
   const { tries, storedItems, clears = 0 } = instance;
   const blank = new Instance(instance.run, instance.task, instance.mapIndex);
-  move(state, instance, "pending", Object.assign(blank, { tries, triesBeforeClear: tries, storedItems, clears: clears + 1 }));
+  move(
+    state,
+    instance,
+    "pending",
+    Object.assign(blank, { tries, triesBeforeClear: tries, storedItems, clears: clears + 1 }),
+  );
 }

@@ -1,30 +1,28 @@
 import { dequal } from "dequal/lite";
 import type { DagCommands, InputOf } from "../commands.ts";
 import { Refusal } from "../refusal.ts";
+import { isSameSecret } from "../same-secret.ts";
 import { isTaskFinished } from "../states.ts";
 import { takeEvent } from "./activation.ts";
 import { keys } from "./keys.ts";
 import { wakeRun } from "./residency.ts";
-import { readRun, requireInstance, requireRun } from "./run-storage.ts";
+import { readHeader, requireInstance, requireRun } from "./run-storage.ts";
 import type { DagState } from "./state.ts";
 import { touchHeader } from "./transition.ts";
 
 /** The order of an object's keys does not count. */
 export const isSameJson = (a: string, b: string): boolean => a === b || dequal(JSON.parse(a), JSON.parse(b));
 
-/** Takes as long wherever they differ. */
-function isSameKey(given: string, expected: unknown): boolean {
-  if (typeof expected !== "string") return false;
-  let difference = given.length ^ expected.length;
-  for (let at = 0; at < expected.length; at++) difference |= given.charCodeAt(at) ^ expected.charCodeAt(at);
-  return difference === 0;
+function isMintedKey(state: DagState, runId: string, taskId: string, key: string): boolean {
+  const minted = readHeader(state, runId)?.eventKeys?.[taskId];
+  return typeof minted === "string" && isSameSecret(minted, key);
 }
 
 /** Returns whether the event is new. One that comes early is kept until its task begins. */
 export function sendEvent(state: DagState, input: InputOf<DagCommands["sendEvent"]>): boolean {
   const { runId, taskId, value, key, actor } = input;
   // The same answer for a wrong key as for a wrong run, since the caller has no token.
-  if (key !== undefined && !isSameKey(key, readRun(state, runId)?.header.eventKeys?.[taskId])) {
+  if (key !== undefined && !isMintedKey(state, runId, taskId, key)) {
     throw new Refusal("forbidden", "This event URL is not valid, or no longer is.");
   }
   const run = requireRun(state, runId);
@@ -33,9 +31,13 @@ export function sendEvent(state: DagState, input: InputOf<DagCommands["sendEvent
   const earlier = state.store.get(keys.event(run.header.seq, taskId));
   if (earlier !== undefined && isSameJson(earlier, value)) return false;
   if (earlier !== undefined) {
-    throw new Refusal("conflict", `Task "${taskId}" already has another event, from ${run.header.eventSenders?.[taskId]}.`);
+    throw new Refusal(
+      "conflict",
+      `Task "${taskId}" already has another event, from ${run.header.eventSenders?.[taskId]}.`,
+    );
   }
-  if (isTaskFinished(instance.state)) throw new Refusal("conflict", `Task "${taskId}" has already ended as ${instance.state}.`);
+  if (isTaskFinished(instance.state))
+    throw new Refusal("conflict", `Task "${taskId}" has already ended as ${instance.state}.`);
 
   wakeRun(state, run);
   state.store.put(keys.event(run.header.seq, taskId), value);

@@ -4,7 +4,7 @@ import type { ExchangeReply, ExchangeRequest, InstanceAddress } from "../protoco
 import { isTaskFinished } from "../states.ts";
 import { enqueue } from "./activation.ts";
 import { claim } from "./claim.ts";
-import { isEmpty, notePickup } from "./dispatch.ts";
+import { isEmpty, notePickup, workDueAt } from "./dispatch.ts";
 import { finishJobs } from "./jobs.ts";
 import { acknowledge, notify } from "./notices.ts";
 import { applyLogs, applyReport, isParked, leased } from "./reports.ts";
@@ -42,7 +42,8 @@ export function exchange(state: DagState, request: ExchangeRequest): ExchangeRep
   const revoked = renewLeases(state, request.held);
   advance(state);
   const reply = claim(state, lane, request, revoked);
-  if (request.canWait && lane.brisk && !lane.standby && isEmpty(reply) && !reply.more) lane.standby = request;
+  const hasNothing = isEmpty(reply) && revoked.length === 0 && workDueAt(state, lane) > state.now;
+  if (request.canWait && lane.brisk && !lane.standby && hasNothing) lane.newStandby = request;
   return reply;
 }
 

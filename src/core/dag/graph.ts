@@ -34,9 +34,14 @@ export const graphById = (state: DagState, id: number): Graph =>
 /** The graph of today's code, which is stored if it is new. */
 export function currentGraph(state: DagState): Graph {
   if (state.currentGraph) return state.currentGraph;
-  const tasks = (state.spec?.tasks ?? []).map(
-    ({ id, kind, upstream, inputs, triggerRule, each }): TaskShape => ({ id, kind, upstream, inputs, triggerRule, each }),
-  );
+  const tasks = (state.spec?.tasks ?? []).map(({ id, kind, upstream, inputs, triggerRule, each }): TaskShape => ({
+    id,
+    kind,
+    upstream,
+    inputs,
+    triggerRule,
+    each,
+  }));
   const text = JSON.stringify(tasks);
   if (state.store.get(keys.graph(state.meta.graphId)) !== text) {
     state.store.put(keys.graph(++state.meta.graphId), text);

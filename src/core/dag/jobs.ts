@@ -56,7 +56,10 @@ export function claimJobs(state: DagState, lane: Lane, limit: number): LeasedJob
     state.store.delete(key);
     const job = withParams(state, stored);
     if (job && (stored.attempts < MAX_ATTEMPTS || job.type === "asset")) {
-      leased.push({ key: store(state, lane, state.now + JOB_LEASE_MS, { ...stored, attempts: stored.attempts + 1 }), job });
+      leased.push({
+        key: store(state, lane, state.now + JOB_LEASE_MS, { ...stored, attempts: stored.attempts + 1 }),
+        job,
+      });
     } else {
       const cause = job ? `not done after ${MAX_ATTEMPTS} attempts` : "its run was deleted";
       state.effects.warnings.push({ event: "job_dropped", fields: { type: stored.job.type, cause } });

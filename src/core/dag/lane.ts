@@ -39,6 +39,7 @@ export class Lane {
   brisk = false;
   /** A consumer whose reply is being held for the next work. */
   standby: ExchangeRequest | undefined;
+  newStandby: ExchangeRequest | undefined;
 
   // An instance that leaves the state `queued` is not searched for, but dropped when it comes to the top.
   #shared = new TinyQueue<Instance>([], startOrder);

@@ -17,7 +17,15 @@ export const describeLeasedRun = (state: DagState, header: RunHeader, params: st
 /** Fields that are at their defaults are left out, since each one is serialised on every hop. */
 export function describeLease(instance: Instance, token: number, run: LeasedRun, inputs: LeasedInput[]): Lease {
   const { mapIndex, tryNumber, endsAt } = instance;
-  const lease: Lease = { token, run, taskId: instance.shape.id, mapIndex, tryNumber, inputs, readyAtMs: instance.readyAt ?? 0 };
+  const lease: Lease = {
+    token,
+    run,
+    taskId: instance.shape.id,
+    mapIndex,
+    tryNumber,
+    inputs,
+    readyAtMs: instance.readyAt ?? 0,
+  };
   if (!instance.runsCode) lease.whenOnly = true;
   if (instance.reschedules) {
     lease.reschedules = instance.reschedules;

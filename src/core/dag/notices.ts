@@ -63,7 +63,10 @@ export function saveNotices(state: DagState): void {
 
 export function loadNotices(state: DagState): void {
   const all = { limit: NEVER };
-  for (const [, row] of listJson<{ name: string; batch: NoticeBatch }>(state.store, { prefix: prefixes.notices, ...all })) {
+  for (const [, row] of listJson<{ name: string; batch: NoticeBatch }>(state.store, {
+    prefix: prefixes.notices,
+    ...all,
+  })) {
     keep(state, row.name, row.batch);
   }
   state.backstopDueAt = firstTime(state.store, prefixes.backstops);

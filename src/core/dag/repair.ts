@@ -57,7 +57,8 @@ export function mark(state: DagState, input: InputOf<DagCommands["mark"]>): Inst
   const { runId, actor } = input;
   const run = requireRun(state, runId);
   const instance = requireInstance(run, input.taskId, input.mapIndex);
-  if (run.tasks.length === 0) throw new Refusal("conflict", `Run "${runId}" has not started, so it has no task to mark yet.`);
+  if (run.tasks.length === 0)
+    throw new Refusal("conflict", `Run "${runId}" has not started, so it has no task to mark yet.`);
   if (instance.state === input.state) return [];
 
   wakeRun(state, run);
@@ -87,7 +88,10 @@ export function deleteRun(state: DagState, { runId, actor }: InputOf<DagCommands
 }
 
 /** Clearing an instance takes it off the circuit's list, so each runs again once, however often this is called. */
-export function replay(state: DagState, { name, cursor, actor }: InputOf<DagCommands["replay"]>): OutputOf<DagCommands["replay"]> {
+export function replay(
+  state: DagState,
+  { name, cursor, actor }: InputOf<DagCommands["replay"]>,
+): OutputOf<DagCommands["replay"]> {
   const channel = channels.skippedBy(name);
   const prefix = keys.channel(channel);
   const entries = state.store.list({ prefix, startAfter: cursor && prefix + cursor, limit: REPLAY_RUNS + 1 });

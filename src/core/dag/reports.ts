@@ -28,7 +28,10 @@ type Of<Type extends Outcome["type"]> = Extract<Outcome, { type: Type }>;
 type Verdict = NonNullable<Notice["verdict"]>["result"] | undefined;
 
 /** The instance, if this token is its lease. A run with a lease is always in memory. */
-export function leased(state: DagState, { runId, taskId, mapIndex, token }: Omit<Report, "outcome">): Instance | undefined {
+export function leased(
+  state: DagState,
+  { runId, taskId, mapIndex, token }: Omit<Report, "outcome">,
+): Instance | undefined {
   const instance = state.runs.get(runId)?.find(taskId, mapIndex);
   return instance?.token === token && instance.isLeased ? instance : undefined;
 }
@@ -62,7 +65,12 @@ function onError(state: DagState, instance: Instance, error: ErrorView, decision
   return decision.countsAsFailure === false ? undefined : verdict;
 }
 
-function onRescheduled(state: DagState, instance: Instance, { grant, decision, error }: Of<"rescheduled">, startedAt: number): void {
+function onRescheduled(
+  state: DagState,
+  instance: Instance,
+  { grant, decision, error }: Of<"rescheduled">,
+  startedAt: number,
+): void {
   const isPoke = grant.source === "sensor";
   if (isPoke) instance.pokes = grant.count;
   else {
@@ -84,7 +92,12 @@ function onRescheduled(state: DagState, instance: Instance, { grant, decision, e
   const until = grant.wakeAtMs;
   move(state, instance, "up_for_reschedule", {
     dueAt: until + WAKE_BACKSTOP_MS,
-    wait: { kind: isPoke ? "sensor" : "reschedule", since: instance.firstRescheduleAt ?? instance.startedAt ?? state.now, until, givesUpAt },
+    wait: {
+      kind: isPoke ? "sensor" : "reschedule",
+      since: instance.firstRescheduleAt ?? instance.startedAt ?? state.now,
+      until,
+      givesUpAt,
+    },
   });
 }
 
@@ -117,7 +130,9 @@ function onPostponed(state: DagState, instance: Instance, { cause }: Of<"postpon
   }
   const until = state.now + POSTPONE_MS;
   const reason =
-    cause === "undefined" ? "The Worker that got it does not define this task yet." : "Its circuit or pool did not answer.";
+    cause === "undefined"
+      ? "The Worker that got it does not define this task yet."
+      : "Its circuit or pool did not answer.";
   wait(state, instance, { kind: "worker", reason, until }, until);
 }
 
@@ -136,7 +151,8 @@ function applyOutcome(state: DagState, instance: Instance, { outcome, startedAtM
     case "circuitOpen": {
       const { name, note } = outcome;
       if (outcome.action === "skip") finish(state, instance, "skipped", { note, outage: true, skippedBy: name });
-      else finish(state, instance, "failed", { note, outage: true, error: { name: "CircuitOpenError", message: note } });
+      else
+        finish(state, instance, "failed", { note, outage: true, error: { name: "CircuitOpenError", message: note } });
       break;
     }
     case "rescheduled":
@@ -160,7 +176,13 @@ function applyOutcome(state: DagState, instance: Instance, { outcome, startedAtM
 }
 
 /** Tells the circuit and the pool how it ended, except the one that it now waits at. */
-function notifyGuards(state: DagState, instance: Instance, report: Report, held: Pick<Instance, "circuit" | "pool">, verdict: Verdict): void {
+function notifyGuards(
+  state: DagState,
+  instance: Instance,
+  report: Report,
+  held: Pick<Instance, "circuit" | "pool">,
+  verdict: Verdict,
+): void {
   const { outcome, circuit: pass, runId, taskId, mapIndex, token } = report;
   const address = { runId, taskId, mapIndex, token };
   const parkedOn = outcome.type === "parked" ? outcome.on : undefined;
@@ -183,7 +205,8 @@ function notifyGuards(state: DagState, instance: Instance, report: Report, held:
 
   const pool = report.pool ?? held.pool;
   const holdsPool = outcome.type === "rescheduled" && outcome.decision.holdPool;
-  if (pool !== undefined && parkedOn !== "pool") notify(state, pool, { ...address, holdUntilMs: holdsPool ? resumesAt : undefined });
+  if (pool !== undefined && parkedOn !== "pool")
+    notify(state, pool, { ...address, holdUntilMs: holdsPool ? resumesAt : undefined });
 }
 
 /** A report that is late or repeated changes no instance. It only shows that its code no longer runs. */
@@ -224,7 +247,17 @@ export function applyLogs(state: DagState, chunk: LogChunk): void {
   const header = readHeader(state, chunk.runId);
   if (!header || header.seq > chunk.token) return;
   const { taskId, mapIndex, token, part, tryNumber, lines } = chunk;
-  state.outbox.add({ kind: "log", dagId: state.dagId, runSeq: header.seq, taskId, mapIndex, token, part, tryNumber, lines });
+  state.outbox.add({
+    kind: "log",
+    dagId: state.dagId,
+    runSeq: header.seq,
+    taskId,
+    mapIndex,
+    token,
+    part,
+    tryNumber,
+    lines,
+  });
   const instance = leased(state, chunk);
   if (!instance) return;
   instance.loggedBytes = Math.max(instance.loggedBytes ?? 0, chunk.bytes);

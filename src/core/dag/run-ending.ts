@@ -23,7 +23,8 @@ const callbackFor: Partial<Record<RunState, RunCallback>> = {
 export function outcomeOf({ tasks, graph }: Run): RunState {
   const isLeaf = ({ task }: Instance): boolean => graph.downstream[task]?.length === 0;
   if (tasks.some((task) => task.state === "cancelled")) return "cancelled";
-  if (tasks.some((task) => (task.state === "failed" || task.state === "upstream_failed") && isLeaf(task))) return "failed";
+  if (tasks.some((task) => (task.state === "failed" || task.state === "upstream_failed") && isLeaf(task)))
+    return "failed";
   return tasks.some((task) => task.state === "failed" || task.outage) ? "degraded" : "success";
 }
 
@@ -75,7 +76,12 @@ export function endRun(state: DagState, run: Run, end: RunState): void {
 
   const name = callbackFor[end];
   if (name && state.spec?.callbacks.includes(name)) {
-    const job = { type: "runCallback", name, run: summarizeRun(state, header, run), params: header.params ?? "" } as const;
+    const job = {
+      type: "runCallback",
+      name,
+      run: summarizeRun(state, header, run),
+      params: header.params ?? "",
+    } as const;
     addJob(state, job, { paramsOf: header.params === undefined ? header.seq : undefined });
   }
   if (end === "failed") reportFailure(state, run);

@@ -28,7 +28,9 @@ export function readRun(state: DagState, runId: string): Run | undefined {
       page === 0 ? row.page : (readJson<Partial<Instance>[]>(state.store, keys.page(row.header.seq, page)) ?? []),
     );
   if (row.page.length === 0) return run;
-  run.tasks = readGroup(0, run.graph.tasks.length).map((data, task) => Object.assign(new Instance(run, task, -1), data));
+  run.tasks = readGroup(0, run.graph.tasks.length).map((data, task) =>
+    Object.assign(new Instance(run, task, -1), data),
+  );
   for (const { task, storedItems } of run.tasks) {
     if (!storedItems) continue;
     const stored = readGroup(firstPageOfItems(task), storedItems);

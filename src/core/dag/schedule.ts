@@ -48,11 +48,21 @@ function recordSkipped(state: DagState, timetable: Timetable, firstMs: number, l
   return count;
 }
 
-function skipTicks(state: DagState, timetable: Timetable, schedule: Cursor, range: [number, number], reason: string): void {
+function skipTicks(
+  state: DagState,
+  timetable: Timetable,
+  schedule: Cursor,
+  range: [number, number],
+  reason: string,
+): void {
   const count = recordSkipped(state, timetable, ...range, reason);
   if (schedule.skipping) return;
   schedule.skipping = true;
-  raise(state, "run_never_started", `DAG "${state.dagId}" skipped ${plural(count, "tick")} from ${iso(range[0])}: ${reason}`);
+  raise(
+    state,
+    "run_never_started",
+    `DAG "${state.dagId}" skipped ${plural(count, "tick")} from ${iso(range[0])}: ${reason}`,
+  );
 }
 
 const latestTick = (state: DagState, timetable: Timetable, first: number): number =>
@@ -114,7 +124,10 @@ function wasRemoved({ meta }: DagState, tick: number): boolean {
 /** Keeps what is needed so that removing a tick's run never makes that tick run again. */
 export function noteRemovedTick(state: DagState, tick: number, previousTick: number): void {
   const { meta } = state;
-  meta.removedTicks = { from: Math.min(meta.removedTicks?.from ?? tick, tick), to: Math.max(meta.removedTicks?.to ?? tick, tick) };
+  meta.removedTicks = {
+    from: Math.min(meta.removedTicks?.from ?? tick, tick),
+    to: Math.max(meta.removedTicks?.to ?? tick, tick),
+  };
   state.metaChanged = true;
   const cursor = meta.schedule?.cursor ?? NEVER;
   if (tick <= cursor) return;

@@ -23,7 +23,7 @@ const STARTS_PER_COMMIT = 1_000;
 /** Any task may have a freed slot after a restart, or have lost its `concurrency` in a deploy. */
 function findWaitedForTasks(state: DagState): void {
   const prefix = keys.channel(channels.concurrency("")).slice(0, -1);
-  for (let startAfter: string | undefined; ; ) {
+  for (let startAfter: string | undefined; ;) {
     const [key] = state.store.list({ prefix, startAfter, limit: 1 })[0] ?? [];
     if (key === undefined) return;
     const taskId = key.slice(prefix.length, key.lastIndexOf("/"));
@@ -88,6 +88,8 @@ export function advance(state: DagState): void {
 function serveStandbys(state: DagState): void {
   for (const lane of state.lanes.values()) {
     const request = lane.standby;
+    // Its own commit is still under way, so the object is not yet holding its reply.
+    if (lane.newStandby) [lane.standby, lane.newStandby] = [lane.newStandby, undefined];
     if (!request || workDueAt(state, lane) > state.now) continue;
     lane.standby = undefined;
     state.effects.handoffs.push({ consumerId: request.consumerId, reply: claim(state, lane, request, []) });
@@ -121,5 +123,12 @@ export function settle(state: DagState): number {
   // A tick that is past is one that catchup has no slot for, and the run that frees one comes with its own commit.
   const tickAt = nextTickAt(state) ?? NEVER;
   if (tickAt > state.now) wakeAt = Math.min(wakeAt, tickAt);
-  return Math.min(wakeAt, timersDueAt(state), assetRunDueAt(state), state.backstopDueAt, state.pruneAt, state.outbox.sendAt);
+  return Math.min(
+    wakeAt,
+    timersDueAt(state),
+    assetRunDueAt(state),
+    state.backstopDueAt,
+    state.pruneAt,
+    state.outbox.sendAt,
+  );
 }

@@ -24,7 +24,12 @@ export function expire(state: DagState, instance: Instance): void {
   const { spec, error } = instance;
   const last = error ? ` The last error was ${error.name}: ${error.message}` : "";
   if ((instance.deadlineAt ?? NEVER) < (instance.timeoutAt ?? NEVER)) {
-    return fail(state, instance, "DeadlineError", `The task's deadline of ${formatDuration(spec?.deadlineMs ?? 0)} passed.${last}`);
+    return fail(
+      state,
+      instance,
+      "DeadlineError",
+      `The task's deadline of ${formatDuration(spec?.deadlineMs ?? 0)} passed.${last}`,
+    );
   }
   const what = instance.shape.kind === "event" ? "No event came" : "The sensor was not satisfied";
   const message = `${what} within its timeout of ${formatDuration(spec?.waitMs ?? 0)}.`;
@@ -36,7 +41,10 @@ export function expire(state: DagState, instance: Instance): void {
 function loseLease(state: DagState, instance: Instance): void {
   const losses = (instance.losses ?? 0) + 1;
   const { runId } = instance.run.header;
-  state.effects.warnings.push({ event: "lease_lost", fields: { runId, taskId: instance.shape.id, mapIndex: instance.mapIndex, losses } });
+  state.effects.warnings.push({
+    event: "lease_lost",
+    fields: { runId, taskId: instance.shape.id, mapIndex: instance.mapIndex, losses },
+  });
   releaseGuards(state, instance);
   if (losses < LOSSES_BEFORE_ALONE + LOSSES_WHILE_ALONE) {
     const redeliveries = (instance.redeliveries ?? 0) + 1;

@@ -5,7 +5,10 @@ import type { TryView } from "../views/instance.ts";
 import type { Instance } from "./instance.ts";
 import type { DagState } from "./state.ts";
 
-export const ownerOf = (state: DagState, instance: Instance): { dagId: string; runSeq: number; taskId: string; mapIndex: number } => ({
+export const ownerOf = (
+  state: DagState,
+  instance: Instance,
+): { dagId: string; runSeq: number; taskId: string; mapIndex: number } => ({
   dagId: state.dagId,
   runSeq: instance.run.header.seq,
   taskId: instance.shape.id,

@@ -29,7 +29,11 @@ export function trigger(state: DagState, input: TriggerInput): boolean[] {
 
   rememberBaseUrl(state, input.baseUrl);
   for (const { runId, params, key, logicalDateMs = state.now } of fresh.values()) {
-    createRun(state, { runId, trigger: input.trigger, triggeredBy: input.actor, logicalDate: logicalDateMs, key }, params);
+    createRun(
+      state,
+      { runId, trigger: input.trigger, triggeredBy: input.actor, logicalDate: logicalDateMs, key },
+      params,
+    );
   }
   return created;
 }

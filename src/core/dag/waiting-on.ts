@@ -8,13 +8,19 @@ import type { Instance } from "./instance.ts";
 import type { RunHeader } from "./run.ts";
 import type { DagState } from "./state.ts";
 
-const untimed = (kind: WaitingOn["kind"], reason: string): WaitingOn => ({ kind, reason, until: null, givesUpAt: null });
+const untimed = (kind: WaitingOn["kind"], reason: string): WaitingOn => ({
+  kind,
+  reason,
+  until: null,
+  givesUpAt: null,
+});
 
 export function runWaitingOn(state: DagState, header: RunHeader): WaitingOn | null {
   if (header.state !== "queued") return null;
   const { paused } = state.meta;
   if (paused) return untimed("paused", `The DAG is paused: ${paused.reason}`);
-  if (header.queueEntry === undefined) return untimed("key", `An earlier run with the key "${header.key}" has not finished.`);
+  if (header.queueEntry === undefined)
+    return untimed("key", `An earlier run with the key "${header.key}" has not finished.`);
   if (state.runningCount < runCap(state)) return untimed("worker", "Earlier runs are being worked off.");
   return untimed("max_active_runs", `The DAG is at its cap of ${plural(runCap(state), "active run")}.`);
 }
@@ -44,7 +50,12 @@ function explain(instance: Instance): [WaitingOn["kind"], string] {
       return [wait?.kind ?? "worker", wait?.reason ?? "Earlier work is being worked off."];
   }
   if (instance.state === "queued") {
-    return ["worker", spec?.queue === undefined ? "It is ready, and no Worker has taken it yet." : `No consumer of the queue ${spec.queue} has taken it yet.`];
+    return [
+      "worker",
+      spec?.queue === undefined
+        ? "It is ready, and no Worker has taken it yet."
+        : `No consumer of the queue ${spec.queue} has taken it yet.`,
+    ];
   }
   if (instance.isLeased) return ["execution", `Try ${instance.tryNumber} is running.`];
   if (instance.items !== undefined) {
@@ -54,7 +65,10 @@ function explain(instance: Instance): [WaitingOn["kind"], string] {
   const open = shape.upstream.map((task) => run.task(task)).filter((task) => !isTaskFinished(task.state));
   const named = open.slice(0, 5).map((task) => task.shape.id);
   const rest = open.length > named.length ? ` and ${open.length - named.length} more` : "";
-  return ["upstream", `It follows ${named.join(", ")}${rest}, which ${open.length === 1 ? "has" : "have"} not finished.`];
+  return [
+    "upstream",
+    `It follows ${named.join(", ")}${rest}, which ${open.length === 1 ? "has" : "have"} not finished.`,
+  ];
 }
 
 export function waitingOn(state: DagState, instance: Instance): WaitingOn | null {

@@ -1,0 +1,269 @@
+// The loop for one ticket: hand in what is done, take what is ready, run it, and go round until nothing is left.
+import { LEASE_RENEWAL } from "../core/dag/exchange.ts";
+import { limits } from "../core/limits.ts";
+import {
+  MESSAGE_VERSION,
+  type ExchangeReply,
+  type ExchangeRequest,
+  type Lease,
+  type LeasedJob,
+  type Report,
+} from "../core/protocol.ts";
+import { addressOf, Execution, type Workplace } from "./execution.ts";
+import { Guards } from "./guards.ts";
+import type { Invocation } from "./invocation.ts";
+import { runJob } from "./jobs.ts";
+
+/** Leases that have waited this long for a slot are given back. */
+const SLOW_MS = 50;
+/** It claims ahead as much as it has lately got through in this time. */
+const AHEAD_MS = 30;
+const MOST_AHEAD = 256;
+/** A result waits this long for others to share its call. */
+const GATHER_MS = 2;
+/** On Cloudflare the clock moves only over I/O. */
+const IO_MS = 3;
+/** Results are handed in before more start once they, with their logs, are this large. */
+const UNSENT_BYTES = 2 * 1024 * 1024;
+const UNSENT_LOGS = 32;
+/** Heartbeats also carry logs and cancels, so they come quickly at first and while there are logs. */
+const QUICK_BEAT_MS = 1_000;
+const SLOW_BEAT_MS = 5_000;
+const QUICK_BEATS_FOR_MS = 10_000;
+const RETRY_DELAYS_MS = [50, 250, 1_000, 2_000, 4_000, 4_000, 4_000];
+/** Past this age an invocation does not stand by for work, since other tickets may be waiting behind it. */
+const STANDBY_AGE_MS = 200;
+
+export interface Assignment {
+  dagId: string;
+  lane: string;
+  consumerId: string;
+  ticketSentAtMs?: number;
+}
+
+export class Consumer {
+  readonly #invocation: Invocation;
+  readonly #assignment: Assignment;
+  readonly #place: Workplace;
+  readonly #running = new Map<number, Execution>();
+  #backlog: Lease[] = [];
+  #jobs: LeasedJob[] = [];
+  #jobsRunning = 0;
+  #reports: Report[] = [];
+  #jobResults: ExchangeRequest["jobResults"] = [];
+  #unsentBytes = 0;
+  /** Nothing more starts until the next reply. */
+  #mustReport = false;
+  #alone = false;
+  #quick = true;
+  #ahead: number = limits.tasksInFlight;
+  #batch = { at: 0, done: 0 };
+  #lastCallAt = 0;
+  #wake: (() => void) | undefined;
+  #stopGathering: (() => void) | undefined;
+
+  constructor(invocation: Invocation, assignment: Assignment) {
+    this.#invocation = invocation;
+    this.#assignment = assignment;
+    const { dagId } = assignment;
+    this.#place = { invocation, dagId, guards: new Guards(invocation, dagId), unsentLogs: new Set() };
+  }
+
+  get #isWorking(): boolean {
+    return this.#running.size + this.#backlog.length + this.#jobs.length + this.#jobsRunning > 0;
+  }
+
+  get #hasNews(): boolean {
+    return this.#reports.length + this.#jobResults.length + this.#place.guards.acks.length > 0;
+  }
+
+  /** Returns true if work is left that it may get once it has the invocation to itself. */
+  async run(): Promise<boolean> {
+    const { consumers } = this.#invocation;
+    consumers.add(this.#startMore);
+    try {
+      for (let sentAt = this.#assignment.ticketSentAtMs; ; sentAt = undefined) {
+        const request = this.#nextRequest(sentAt);
+        const reply = await this.#exchange(request);
+        if (!reply) return false;
+        this.#accept(reply);
+        if (this.#isWorking)
+          await this.#untilWorthCalling(request.quick && reply.leases.length + reply.jobs.length > 0);
+        else if (this.#place.guards.isDelivering) await this.#place.guards.delivered();
+        if (!this.#isWorking && !this.#hasNews) return reply.more === true && !request.idle;
+      }
+    } finally {
+      consumers.delete(this.#startMore);
+    }
+  }
+
+  /** Judges from the last reply's work how much to claim, and gives back what is waiting behind slow tasks. */
+  #measurePace(): void {
+    const elapsedMs = this.#invocation.runtime.now() - this.#batch.at;
+    const { done } = this.#batch;
+    if (this.#isWorking && elapsedMs >= SLOW_MS) {
+      this.#quick = false;
+      for (const lease of this.#backlog.splice(0))
+        this.#reports.push({ ...addressOf(lease), outcome: { type: "returned" } });
+    } else if (!this.#isWorking && done > 0) {
+      this.#quick = elapsedMs < SLOW_MS / 2 || done > limits.tasksInFlight * 2;
+      this.#ahead = Math.min(
+        MOST_AHEAD,
+        Math.max(limits.tasksInFlight, Math.floor((done * AHEAD_MS) / Math.max(elapsedMs, 0.1))),
+      );
+    }
+  }
+
+  #nextRequest(ticketSentAtMs: number | undefined): ExchangeRequest {
+    const invocation = this.#invocation;
+    const { guards, unsentLogs } = this.#place;
+    this.#measurePace();
+    const idle = !this.#isWorking && invocation.consumers.size === 1;
+    if (!this.#isWorking) this.#alone = false;
+    const freeSlots = Math.max(0, invocation.freeSlots - this.#backlog.length - this.#jobs.length);
+    const wish = this.#quick && !this.#isWorking ? this.#ahead : freeSlots;
+    const want = this.#alone ? 0 : Math.min(wish, invocation.tasksLeft);
+    const held = [...this.#running.values()].filter(({ abandoned }) => !abandoned).map(({ lease }) => lease);
+    this.#lastCallAt = invocation.runtime.now();
+    this.#unsentBytes = 0;
+    return {
+      v: MESSAGE_VERSION,
+      consumerId: this.#assignment.consumerId,
+      lane: this.#assignment.lane,
+      ranOn: invocation.ranOn,
+      ticketSentAtMs,
+      reports: this.#reports.splice(0),
+      held: held.concat(this.#backlog).map(addressOf),
+      logs: [...unsentLogs].map((log) => log.take()),
+      jobResults: this.#jobResults.splice(0),
+      acks: guards.acks.splice(0),
+      want,
+      freeSlots,
+      timeLeftMs: invocation.timeLeftMs,
+      quick: this.#quick,
+      idle,
+      canWait:
+        idle && want > 0 && invocation.ranOn === "queue" && this.#lastCallAt - invocation.startedAt < STANDBY_AGE_MS,
+    };
+  }
+
+  /** Without an answer the leases run out, so the tasks are stopped before they could be running in two places. */
+  async #exchange(request: ExchangeRequest): Promise<ExchangeReply | undefined> {
+    const invocation = this.#invocation;
+    const { dagId } = this.#assignment;
+    const stopAll = (): void => {
+      this.#backlog = [];
+      for (const execution of this.#running.values()) execution.abandon("The scheduler could not be reached.");
+    };
+    const safeForMs = invocation.definitions.settings.leaseMs * LEASE_RENEWAL - 2 * this.#longestBeatMs;
+    const cancelStop = request.held.length > 0 ? invocation.runtime.setTimer(safeForMs, stopAll) : undefined;
+    try {
+      return await invocation.withRetries(RETRY_DELAYS_MS, () =>
+        invocation.runtime.callDag(dagId, "exchange", request),
+      );
+    } catch (error) {
+      invocation.logFailure("exchange_failed", error, { dagId });
+      this.#jobs = [];
+      stopAll();
+      return undefined;
+    } finally {
+      cancelStop?.();
+    }
+  }
+
+  #accept(reply: ExchangeReply): void {
+    for (const token of reply.revoked) {
+      this.#running.get(token)?.abandon("The task was cancelled, cleared or taken over.");
+      const waiting = this.#backlog.findIndex((lease) => lease.token === token);
+      for (const lease of this.#backlog.splice(waiting, waiting < 0 ? 0 : 1))
+        this.#reports.push({ ...addressOf(lease), outcome: { type: "abandoned" } });
+    }
+    this.#place.guards.carry(reply.notices);
+    if (reply.leases.length + reply.jobs.length > 0) this.#batch = { at: this.#invocation.runtime.now(), done: 0 };
+    this.#invocation.tasks += reply.leases.length + reply.jobs.length;
+    this.#backlog.push(...reply.leases);
+    this.#jobs.push(...reply.jobs);
+    this.#alone ||= reply.alone === true;
+    this.#mustReport = this.#reports.some(isCountedFailure);
+    this.#startMore();
+  }
+
+  readonly #startMore = (): void => {
+    while (this.#invocation.freeSlots > 0 && !this.#mustReport) {
+      const job = this.#jobs.shift();
+      const lease = job ? undefined : this.#backlog.shift();
+      if (job) void this.#runJob(job);
+      else if (lease) void this.#runTask(lease);
+      else return;
+    }
+  };
+
+  async #runTask(lease: Lease): Promise<void> {
+    const execution = new Execution(this.#place, lease);
+    this.#invocation.freeSlots--;
+    this.#running.set(lease.token, execution);
+    const report = await execution.run();
+    this.#running.delete(lease.token);
+    this.#reports.push(report);
+    if (report.outcome.type === "success") this.#unsentBytes += report.outcome.output?.length ?? 0;
+    this.#mustReport ||=
+      isCountedFailure(report) || this.#unsentBytes > UNSENT_BYTES || this.#place.unsentLogs.size >= UNSENT_LOGS;
+    this.#freeSlot(report.startedAtMs);
+  }
+
+  async #runJob({ key, job }: LeasedJob): Promise<void> {
+    const startedAt = this.#invocation.runtime.now();
+    this.#invocation.freeSlots--;
+    this.#jobsRunning++;
+    const error = await runJob(this.#place, job);
+    this.#jobsRunning--;
+    this.#jobResults.push({ key, error });
+    this.#freeSlot(startedAt);
+  }
+
+  #freeSlot(startedAt: number | undefined): void {
+    const invocation = this.#invocation;
+    invocation.freeSlots++;
+    this.#batch.done++;
+    if (startedAt !== undefined && invocation.runtime.now() - startedAt >= IO_MS) invocation.tasksWithIo++;
+    for (const startMore of invocation.consumers) startMore();
+    if (this.#running.size + this.#jobsRunning === 0 && (this.#mustReport || !this.#isWorking)) this.#wake?.();
+    else if (this.#wake && (this.#mustReport || this.#backlog.length === 0)) this.#gather();
+  }
+
+  #gather(): void {
+    this.#stopGathering ??= this.#invocation.runtime.setTimer(GATHER_MS, () => this.#wake?.());
+  }
+
+  get #longestBeatMs(): number {
+    return Math.min(SLOW_BEAT_MS, this.#invocation.definitions.settings.leaseMs / 6);
+  }
+
+  /** `expected` says that the DagObject is counting on this consumer to come back soon. */
+  #untilWorthCalling(expected: boolean): Promise<void> {
+    const { runtime } = this.#invocation;
+    const checkEveryMs = Math.min(QUICK_BEAT_MS, this.#longestBeatMs);
+    return new Promise((resolve) => {
+      const check = (): void => {
+        const now = runtime.now();
+        const isQuiet =
+          this.#place.unsentLogs.size === 0 && !this.#hasNews && now - this.#batch.at > QUICK_BEATS_FOR_MS;
+        if (isQuiet && now - this.#lastCallAt + checkEveryMs <= this.#longestBeatMs)
+          stopTimer = runtime.setTimer(checkEveryMs, check);
+        else this.#wake?.();
+      };
+      let stopTimer = runtime.setTimer(expected || this.#backlog.length > 0 ? SLOW_MS : checkEveryMs, check);
+      this.#wake = () => {
+        stopTimer();
+        this.#stopGathering?.();
+        this.#wake = this.#stopGathering = undefined;
+        resolve();
+      };
+      if (this.#reports.length + this.#jobResults.length > 0 && (this.#mustReport || this.#backlog.length === 0))
+        this.#gather();
+    });
+  }
+}
+
+/** A circuit must hear of a failure before the leases that were claimed ahead meet it. */
+const isCountedFailure = ({ circuit, outcome }: Report): boolean => circuit !== undefined && outcome.type === "error";

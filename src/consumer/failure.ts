@@ -1,0 +1,99 @@
+// From what a task threw, or a sensor's "not yet", to an outcome.
+import { backoffMs } from "../core/backoff.ts";
+import type { Decision } from "../core/decision.ts";
+import { taskObjectName } from "../core/names.ts";
+import type { Lease, Outcome, RescheduleAnswer, RescheduleRequest } from "../core/protocol.ts";
+import { judgeReschedule } from "../core/reschedule.ts";
+import { clip } from "../core/text.ts";
+import type { ErrorView } from "../core/views/common.ts";
+import type { TaskContext, TaskDefinition } from "../define/definition.ts";
+import { FailError, SkipError } from "../define/errors.ts";
+import { GUARD_RETRY_DELAYS_MS } from "./guards.ts";
+import type { Invocation } from "./invocation.ts";
+import { formatValue } from "./task-log.ts";
+
+export interface Attempt {
+  invocation: Invocation;
+  dagId: string;
+  task: TaskDefinition;
+  lease: Lease;
+}
+
+export function describeError({ mask }: Invocation, error: unknown): ErrorView {
+  const [name, message] = error instanceof Error ? [error.name, error.message] : ["Error", error];
+  return { name: clip(mask(formatValue(name)), 100), message: clip(mask(formatValue(message))) };
+}
+
+type Wish = Pick<RescheduleRequest, "source" | "committedCount" | "delayMs"> & Partial<RescheduleRequest>;
+
+async function askForReschedule({ invocation, dagId, lease }: Attempt, wish: Wish): Promise<RescheduleAnswer> {
+  const { run, taskId, mapIndex, token, tryNumber, clears = 0, endsAtMs } = lease;
+  const request = { dagId, runId: run.runId, taskId, mapIndex, token, tryNumber, clears, endsAtMs, ...wish };
+  const name = taskObjectName(dagId, taskId);
+  try {
+    return await invocation.withRetries(GUARD_RETRY_DELAYS_MS, () =>
+      invocation.runtime.callTask(name, "reschedule", request),
+    );
+  } catch (error) {
+    // The bound holds all the same, and the DagObject's backstop ends the delay.
+    invocation.logFailure("reschedule_failed", error, { object: name });
+    return judgeReschedule(request, invocation.runtime.now());
+  }
+}
+
+export async function notYet(attempt: Attempt): Promise<Outcome> {
+  const { poke, retry } = attempt.task.spec;
+  const committedCount = attempt.lease.pokes ?? 0;
+  const answer = await askForReschedule(attempt, {
+    source: "sensor",
+    committedCount,
+    delayMs: backoffMs(poke ?? retry, committedCount),
+  });
+  if ("limit" in answer) throw new Error("A poke has no bound but the sensor's timeout.");
+  return { type: "rescheduled", grant: answer.grant, decision: { action: "reschedule" } };
+}
+
+/** The outcome of the two errors that never reach a retry policy. */
+export function verdictOf(invocation: Invocation, thrown: unknown): Outcome | undefined {
+  if (thrown instanceof SkipError)
+    return { type: "skipped", note: describeError(invocation, thrown).message || "The task skipped itself." };
+  if (!(thrown instanceof FailError)) return undefined;
+  return {
+    type: "error",
+    error: describeError(invocation, thrown),
+    decision: { action: "fail", countsAsFailure: thrown.countsAsFailure },
+  };
+}
+
+async function decide({ invocation, task }: Attempt, context: TaskContext, error: unknown): Promise<Decision> {
+  if (!task.decide) return { action: "default" };
+  const { runtime, mask } = invocation;
+  const decision = await task.decide({ ...context, error, now: new Date(runtime.now()), mask }, (delayMs, fire) =>
+    runtime.setTimer(delayMs, fire),
+  );
+  return decision.reason === undefined ? decision : { ...decision, reason: clip(mask(decision.reason)) };
+}
+
+export async function onThrow(attempt: Attempt, context: TaskContext, thrown: unknown): Promise<Outcome> {
+  const { invocation, task, lease } = attempt;
+  if (!(thrown instanceof SkipError)) context.log.error(thrown);
+  const verdict = verdictOf(invocation, thrown);
+  if (verdict) return verdict;
+  const error = describeError(invocation, thrown);
+  const decision = await decide(attempt, context, thrown);
+  if (decision.action !== "reschedule") return { type: "error", error, decision };
+
+  const answer = await askForReschedule(attempt, {
+    source: "policy",
+    committedCount: lease.reschedules ?? 0,
+    firstAtMs: lease.firstRescheduleMs,
+    delayMs: decision.delayMs ?? task.spec.retry.delayMs,
+    maxReschedules: decision.maxReschedules,
+    timeoutMs: decision.rescheduleTimeoutMs,
+  });
+  if ("grant" in answer) return { type: "rescheduled", grant: answer.grant, decision, error };
+  const reason = clip(
+    `Reschedule limit reached (${answer.limit})${decision.reason === undefined ? "" : `: ${decision.reason}`}`,
+  );
+  return { type: "error", error, decision: { action: "default", reason, countsAsFailure: decision.countsAsFailure } };
+}

@@ -1,0 +1,84 @@
+// A consumer's calls to TaskObjects. Notices and the admissions asked for at the same moment share one call.
+import type {
+  Admission,
+  AdmitRequest,
+  ExchangeRequest,
+  GuardRequest,
+  NoticeBatch,
+  NoticeDelivery,
+} from "../core/protocol.ts";
+import type { Invocation } from "./invocation.ts";
+
+export const GUARD_RETRY_DELAYS_MS = [50, 500];
+
+type GuardSettings = Pick<GuardRequest, "circuit" | "pool">;
+
+interface Call extends GuardSettings {
+  admit: AdmitRequest[];
+  answers: Promise<Admission[]>;
+}
+
+export class Guards {
+  readonly #invocation: Invocation;
+  readonly #dagId: string;
+  readonly #notices = new Map<string, NoticeBatch[]>();
+  readonly #gathering = new Map<string, Call>();
+  readonly #deliveries = new Set<Promise<unknown>>();
+  acks: ExchangeRequest["acks"] = [];
+
+  constructor(invocation: Invocation, dagId: string) {
+    this.#invocation = invocation;
+    this.#dagId = dagId;
+  }
+
+  carry(deliveries: NoticeDelivery[]): void {
+    for (const { name, batches, due } of deliveries) {
+      this.#notices.set(name, batches);
+      if (!due) continue;
+      // The DagObject hands them out again if they do not arrive.
+      const delivery = this.#join(name)
+        .answers.catch((error: unknown) => this.#invocation.logFailure("notice_failed", error, { object: name }))
+        .finally(() => this.#deliveries.delete(delivery));
+      this.#deliveries.add(delivery);
+    }
+  }
+
+  get isDelivering(): boolean {
+    return this.#deliveries.size > 0;
+  }
+
+  delivered(): Promise<unknown> {
+    return Promise.all(this.#deliveries);
+  }
+
+  async admit(name: string, settings: GuardSettings, request: AdmitRequest): Promise<Admission> {
+    const call = Object.assign(this.#join(name), settings);
+    const position = call.admit.push(request) - 1;
+    return (await call.answers)[position] as Admission;
+  }
+
+  #join(name: string): Call {
+    const gathering = this.#gathering.get(name);
+    if (gathering) return gathering;
+    const admit: AdmitRequest[] = [];
+    const call: Call = { admit, answers: this.#send(name, () => call) };
+    this.#gathering.set(name, call);
+    return call;
+  }
+
+  async #send(name: string, gathered: () => Call): Promise<Admission[]> {
+    // Tasks that end together free their slots a few microtasks apart. A timer would cost each start a millisecond.
+    for (let turn = 0; turn < 8; turn++) await Promise.resolve();
+    this.#gathering.delete(name);
+    const { admit, circuit, pool } = gathered();
+    const batches = this.#notices.get(name) ?? [];
+    const request = { dagId: this.#dagId, batches, admit, circuit, pool };
+    const answers = await this.#invocation.withRetries(GUARD_RETRY_DELAYS_MS, () =>
+      this.#invocation.runtime.callTask(name, "guard", request),
+    );
+    const last = batches.at(-1);
+    if (last && this.#notices.get(name) === batches) this.#notices.delete(name);
+    if (last) this.acks.push({ name, seq: last.seq });
+    return answers;
+  }
+}

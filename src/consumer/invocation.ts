@@ -1,0 +1,65 @@
+import { limits } from "../core/limits.ts";
+import { createMask } from "../core/mask.ts";
+import type { Runtime } from "../core/runtime.ts";
+import type { Definitions } from "../define/definition.ts";
+
+/** The platform's 15 minutes, less time for a retry policy and the last report. */
+const LIFETIME_MS = 15 * 60_000 - 45_000;
+/** CPU time and subrequests are budgeted per invocation, and the clock cannot measure either. So tasks are counted. */
+const MAX_TASKS = 500;
+const MAX_TASKS_WITH_IO = 100;
+const MAX_CALLS = 800;
+
+/** What the consumers of one queue batch or one runner's alarm share: its connections, its budgets and its time. */
+export class Invocation {
+  readonly runtime: Runtime;
+  readonly definitions: Definitions;
+  readonly ranOn: "queue" | "runner";
+  readonly mask: (text: string) => string;
+  readonly startedAt: number;
+  /** Each consumer's way to start what it holds, for when another frees a slot. */
+  readonly consumers = new Set<() => void>();
+  freeSlots: number = limits.tasksInFlight;
+  tasks = 0;
+  tasksWithIo = 0;
+  calls = 0;
+
+  constructor(runtime: Runtime, definitions: Definitions, ranOn: "queue" | "runner") {
+    this.runtime = runtime;
+    this.definitions = definitions;
+    this.ranOn = ranOn;
+    this.mask = createMask(runtime.env, definitions.unmasked);
+    this.startedAt = runtime.now();
+  }
+
+  get timeLeftMs(): number {
+    return this.startedAt + LIFETIME_MS - this.runtime.now();
+  }
+
+  /** How many more it may claim before it hands over to a new ticket. */
+  get tasksLeft(): number {
+    return this.tasksWithIo >= MAX_TASKS_WITH_IO || this.calls >= MAX_CALLS ? 0 : Math.max(0, MAX_TASKS - this.tasks);
+  }
+
+  sleep(delayMs: number): Promise<void> {
+    return new Promise((resolve) => this.runtime.setTimer(delayMs, resolve));
+  }
+
+  /** For calls that are safe to repeat. */
+  async withRetries<Result>(delaysMs: number[], call: () => Promise<Result>): Promise<Result> {
+    for (let attempt = 0; ; attempt++) {
+      try {
+        this.calls++;
+        return await call();
+      } catch (error) {
+        const delayMs = delaysMs[attempt];
+        if (delayMs === undefined) throw error;
+        await this.sleep(delayMs);
+      }
+    }
+  }
+
+  logFailure(event: string, error: unknown, fields: Record<string, unknown>): void {
+    this.runtime.log("error", event, { ...fields, error: this.mask(String(error)) });
+  }
+}

@@ -1,0 +1,78 @@
+// Running callbacks, alerts and asset updates.
+import { JOB_TIMEOUT_MS } from "../core/dag/jobs.ts";
+import type { Job } from "../core/protocol.ts";
+import { parseParams } from "../define/params.ts";
+import { Scope } from "./context.ts";
+import type { Workplace } from "./execution.ts";
+import { describeError } from "./failure.ts";
+import { withinLimit } from "./time-limit.ts";
+
+type Of<Type extends Job["type"]> = Extract<Job, { type: Type }>;
+
+function limited(place: Workplace, what: string, controller: AbortController, result: unknown): unknown {
+  const abort = (reason: Error): void => controller.abort(reason);
+  return withinLimit(place.invocation.runtime, result, { limitMs: JOB_TIMEOUT_MS, what, abort });
+}
+
+async function runTaskCallback(
+  place: Workplace,
+  { name, lease, error, reason, output }: Of<"taskCallback">,
+): Promise<void> {
+  const { invocation, dagId, unsentLogs } = place;
+  const dag = invocation.definitions.dags.get(dagId);
+  const callback = dag?.tasks.get(lease.taskId)?.callbacks[name];
+  if (!dag || !callback) return;
+  const scope = new Scope(invocation, dag, lease, unsentLogs);
+  try {
+    const context = {
+      ...scope.context(),
+      error,
+      reason,
+      output: output === undefined ? undefined : (JSON.parse(output) as unknown),
+    };
+    await limited(place, name, scope.controller, callback(context));
+  } catch (thrown) {
+    scope.log.error(`${name} failed:`, thrown);
+    throw thrown;
+  }
+}
+
+async function runRunCallback(place: Workplace, { name, run, params }: Of<"runCallback">): Promise<void> {
+  const { invocation, dagId } = place;
+  const dag = invocation.definitions.dags.get(dagId);
+  const callback = dag?.callbacks[name];
+  if (!dag || !callback) return;
+  const controller = new AbortController();
+  const env = invocation.runtime.env as Cloudflare.Env;
+  const context = { dagId, runId: run.runId, run, params: parseParams(dag, params), env, signal: controller.signal };
+  await limited(place, name, controller, callback(context));
+}
+
+async function sendAlert(place: Workplace, { channel, alert }: Of<"alert">): Promise<void> {
+  const { definitions, runtime, mask } = place.invocation;
+  const controller = new AbortController();
+  const context = { env: runtime.env as Cloudflare.Env, signal: controller.signal };
+  await limited(
+    place,
+    "The alert",
+    controller,
+    definitions.alerts[channel]?.({ ...alert, message: mask(alert.message) }, context),
+  );
+}
+
+/** Returns an error to have the job tried again later. It never rejects. */
+export async function runJob(place: Workplace, job: Job): Promise<string | undefined> {
+  const { invocation, dagId } = place;
+  try {
+    if (job.type === "taskCallback") await runTaskCallback(place, job);
+    else if (job.type === "runCallback") await runRunCallback(place, job);
+    else if (job.type === "alert") await sendAlert(place, job);
+    else if (job.type === "asset")
+      await invocation.runtime.callDag(job.reader, "assetUpdated", { id: job.id, update: job.update });
+    return undefined;
+  } catch (thrown) {
+    invocation.logFailure(`${job.type}_failed`, thrown, { dagId });
+    // A callback that throws has run. Alerts and updates must arrive.
+    return job.type === "alert" || job.type === "asset" ? describeError(invocation, thrown).message : undefined;
+  }
+}

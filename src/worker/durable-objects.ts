@@ -1,0 +1,90 @@
+// The three Durable Object classes: Cloudflare's storage and alarms around the hosts.
+import { DurableObject } from "#workers";
+import { consumeAsRunner } from "../consumer/consume.ts";
+import { Refusal } from "../core/refusal.ts";
+import type { ObjectStorage, Runtime } from "../core/runtime.ts";
+import { NEVER } from "../core/store.ts";
+import type { Definitions } from "../define/definition.ts";
+import { DagHost } from "../objects/dag-host.ts";
+import { TaskHost } from "../objects/task-host.ts";
+import { cloudflareRuntime, type Answer } from "./runtime.ts";
+
+export type ObjectClass = new (ctx: DurableObjectState, env: object) => DurableObject;
+
+interface Host {
+  call(command: never, input: never): Promise<unknown>;
+  alarm(): Promise<void>;
+}
+
+type HostClass = new (name: string, storage: ObjectStorage, runtime: Runtime, definitions: Definitions) => Host;
+
+function objectStorage(storage: DurableObjectStorage): ObjectStorage {
+  const { kv } = storage;
+  return {
+    get: (key) => kv.get<string>(key),
+    put: (key, value) => kv.put(key, value),
+    delete: (key) => void kv.delete(key),
+    list: (range) => [...kv.list<string>(range.limit === NEVER ? { ...range, limit: undefined } : range)],
+    transaction: (action) => storage.transactionSync(action),
+    sync: () => storage.sync(),
+    getAlarm: () => storage.getAlarm(),
+    // It takes effect at once, inside the transaction. A failure breaks the object, which then restarts.
+    setAlarm: (atMs) => void storage.setAlarm(atMs),
+  };
+}
+
+function hostClass(Host: HostClass, definitions: Definitions): ObjectClass {
+  return class extends DurableObject {
+    readonly #host: Host;
+
+    constructor(ctx: DurableObjectState, env: object) {
+      super(ctx, env as Cloudflare.Env);
+      this.#host = new Host(ctx.id.name ?? "", objectStorage(ctx.storage), cloudflareRuntime(env), definitions);
+    }
+
+    async call(command: never, input: never): Promise<Answer> {
+      try {
+        return { value: await this.#host.call(command, input) };
+      } catch (error) {
+        if (error instanceof Refusal) return { refusal: error.kind, message: error.message };
+        throw error;
+      }
+    }
+
+    override alarm(): Promise<void> {
+      return this.#host.alarm();
+    }
+  };
+}
+
+function runnerClass(definitions: Definitions): ObjectClass {
+  return class extends DurableObject {
+    constructor(ctx: DurableObjectState, env: object) {
+      super(ctx, env as Cloudflare.Env);
+    }
+
+    /** Only sets the alarm, so that the runner's calls back to the DagObject start a chain of their own. */
+    async start(dagId: string, consumerId: string): Promise<void> {
+      this.ctx.storage.kv.put("work", [dagId, consumerId]);
+      await this.ctx.storage.setAlarm(Date.now() + 1);
+    }
+
+    override async alarm(): Promise<void> {
+      const work = this.ctx.storage.kv.get<[dagId: string, consumerId: string]>("work");
+      if (work) await consumeAsRunner(...work, cloudflareRuntime(this.env), definitions);
+      await this.ctx.storage.deleteAll();
+    }
+  };
+}
+
+export interface ObjectClasses {
+  DagObject: ObjectClass;
+  TaskObject: ObjectClass;
+  RunnerObject: ObjectClass;
+}
+
+export const objectClasses = (definitions: Definitions): ObjectClasses => ({
+  DagObject: hostClass(DagHost, definitions),
+  TaskObject: hostClass(TaskHost, definitions),
+  RunnerObject: runnerClass(definitions),
+});

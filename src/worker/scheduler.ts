@@ -1,0 +1,62 @@
+import { createApp } from "../api/app.ts";
+import { consumeMessages } from "../consumer/consume.ts";
+import type { QueueMessage } from "../core/protocol.ts";
+import type { DagHandle } from "../define/dag-types.ts";
+import type { Definitions } from "../define/definition.ts";
+import { resolveDefinitions, type SchedulerOptions } from "../define/scheduler-options.ts";
+import { createRunClient, type RunClient } from "../service/run-client.ts";
+import { objectClasses, type ObjectClasses } from "./durable-objects.ts";
+import { entrypointClass, type EntrypointClass } from "./entrypoint.ts";
+import { onMinute, registerSchedules } from "./minute-trigger.ts";
+import { cloudflareRuntime, type Bindings } from "./runtime.ts";
+
+export interface TaskWorker {
+  queue: (batch: MessageBatch, env: object) => Promise<void>;
+}
+
+/** A Worker's default export, with the classes that it must also export by name. */
+export interface Scheduler<Dags extends readonly DagHandle[] = readonly DagHandle[]> extends TaskWorker, ObjectClasses {
+  fetch: (request: Request, env: object, ctx: Pick<ExecutionContext, "waitUntil">) => Response | Promise<Response>;
+  scheduled: (controller: Pick<ScheduledController, "scheduledTime">, env: object) => Promise<void>;
+  /** Starts and reads runs from this Worker's own code. */
+  client: (env: object) => RunClient<Dags>;
+  /** The same for another Worker, through a service binding. */
+  BideEntrypoint: EntrypointClass<Dags>;
+}
+
+const taskWorker = (definitions: Definitions): TaskWorker => ({
+  queue(batch, env) {
+    const messages = batch.messages.map(({ body }) => body as QueueMessage);
+    return consumeMessages(messages, cloudflareRuntime(env), definitions);
+  },
+});
+
+export function createScheduler<const Dags extends readonly DagHandle[]>(
+  options: SchedulerOptions<Dags>,
+): Scheduler<Dags> {
+  const definitions = resolveDefinitions(options);
+  const app = createApp(definitions, cloudflareRuntime);
+  const client = (env: object): RunClient<Dags> => createRunClient<Dags>(cloudflareRuntime(env), definitions);
+  let registered = false;
+  return {
+    ...taskWorker(definitions),
+    ...objectClasses(definitions),
+    BideEntrypoint: entrypointClass(client),
+    client,
+    fetch(request, env, ctx) {
+      if (!registered) {
+        registered = true;
+        const baseUrl = new URL(request.url).origin + definitions.basePath;
+        ctx.waitUntil(registerSchedules(env as Bindings, cloudflareRuntime(env), definitions, baseUrl));
+      }
+      return app.fetch(request, env, ctx as ExecutionContext);
+    },
+    scheduled: ({ scheduledTime }, env) =>
+      onMinute(scheduledTime, env as Bindings, cloudflareRuntime(env), definitions),
+  };
+}
+
+/** The Worker behind a routed queue. It runs the tasks whose `queue` leads to it, with its own bindings and secrets. */
+export const createTaskWorker = (
+  options: Pick<SchedulerOptions, "dags" | "pools" | "unmasked" | "leaseTimeout">,
+): TaskWorker => taskWorker(resolveDefinitions(options));
