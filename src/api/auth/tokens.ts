@@ -1,4 +1,4 @@
-import { isSameSignature } from "../../define/webhooks/hmac.ts";
+import { isSameSecret } from "../../core/same-secret.ts";
 import { perEnv, readVariable } from "../env.ts";
 import type { Role } from "../schemas/system.ts";
 
@@ -24,5 +24,5 @@ export const tokensOf = perEnv((env): Token[] =>
 
 export function findToken(env: object, text: string): Token | undefined {
   const given = text.trim();
-  return tokensOf(env).find(({ secret }) => isSameSignature(secret, given));
+  return tokensOf(env).find(({ secret }) => isSameSecret(secret, given));
 }
