@@ -22,7 +22,7 @@ export const choice = <const Value extends string>(values: readonly Value[]): z.
 
 /** Comma-separated, as in `?state=failed,degraded`. */
 export const choicesParam = <const Value extends string>(values: readonly Value[]): z.ZodType<Value[], string> =>
-  z.preprocess((text: string) => text.split(","), z.array(choice(values)));
+  z.preprocess((text: string) => (typeof text === "string" ? text.split(",") : text), z.array(choice(values)));
 
 export const pageQuery = z.strictObject({
   limit: integerParam(1, limits.pageSize).default(100),
