@@ -11,6 +11,7 @@ export default defineConfig([
     outDir: "dist/library",
     platform: "neutral",
     dts: true,
+    suppressWarnings: ["TypeScript Go is experimental"],
   },
   { ...shared, entry: { bide: "src/cli/main.ts" }, outDir: "dist/cli", platform: "node", dts: false },
 ]);

@@ -35,6 +35,8 @@ export default defineConfig({
     expect: { poll: { timeout: 30_000 } },
     projects: [
       ...["unit", "kit", "sim", "types", "e2e", "browser", "package"].map(nodeProject),
+      // On workerd the scenarios mostly wait, so many go at once.
+      { extends: true, test: { ...nodeProject("scenarios").test, maxConcurrency: 20 } },
       ...globSync("test/workerd/*/worker.ts").map(workerdProject),
     ],
   },

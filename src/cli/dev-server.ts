@@ -6,8 +6,10 @@ import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileS
 import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
+import type { Readable, Writable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import { ADDRESS_FILE, localVars, VARS_FILE } from "./local-project.ts";
+import { harmless } from "./terminal/harmless.ts";
 import { print, printFields } from "./terminal/output.ts";
 
 const WAKE_EVERY_MS = 5_000;
@@ -18,12 +20,19 @@ const WRANGLER_ENV = {
   WRANGLER_SEND_ERROR_REPORTS: "false",
   WRANGLER_HIDE_BANNER: "true",
   CLOUDFLARE_CF_FETCH_ENABLED: "false",
-  // Local tracing stores a span for every query and call, which slows a busy scheduler severalfold.
+  // Local tracing stores a span for every query and call, and a scheduler makes very many.
   X_LOCAL_OBSERVABILITY: "false",
 };
 
-/** The dashboard and the CLI poll, so a line for each request that went well would bury the rest. */
-const QUIET_REQUEST = /^\[wrangler:info\] [A-Z]+ \S+ [23]\d\d /;
+/** Lines of wrangler's that would bury the user's own. */
+const NOISE = [
+  // Requests and tickets that went well.
+  /^\[wrangler:info\] (QUEUE |[A-Z]+ \S+ [23]\d\d )/,
+  // The table of bindings, printed again at each reload.
+  /^(Your Worker has access to|Binding {2,}Resource|env\.\w+ .* {2,}(local|remote)|⎔ Connection status|$)/,
+  // A warning that does not hold here, since alarms start the scheduled runs.
+  /Scheduled Workers are not automatically|To manually trigger a scheduled|local\/scheduled"|#test-cron-triggers-locally/,
+];
 
 export interface DevOptions {
   port?: number;
@@ -50,16 +59,21 @@ function wranglerPath(): string {
   }
 }
 
+function relay(input: Readable, output: Writable): void {
+  createInterface({ input }).on("line", (styled) => {
+    const line = stripVTControlCharacters(styled);
+    if (!NOISE.some((pattern) => pattern.test(line))) output.write(`${harmless(line)}\n`);
+  });
+}
+
 /** This process lives exactly as long as wrangler does. */
 function startWrangler(path: string, args: string[]): ChildProcess {
   const wrangler = fork(path, ["dev", "--show-interactive-dev-session=false", ...args], {
     env: { ...WRANGLER_ENV, ...process.env },
-    stdio: ["ignore", "pipe", "inherit", "ipc"],
+    stdio: ["ignore", "pipe", "pipe", "ipc"],
   });
-  createInterface({ input: wrangler.stdout as NodeJS.ReadableStream }).on("line", (styled) => {
-    const line = stripVTControlCharacters(styled);
-    if (!QUIET_REQUEST.test(line)) print(line);
-  });
+  relay(wrangler.stdout as Readable, process.stdout);
+  relay(wrangler.stderr as Readable, process.stderr);
   for (const signal of ["SIGINT", "SIGTERM"] as const) process.on(signal, () => wrangler.kill(signal));
   wrangler.on("close", (code) => process.exit(code ?? 1));
   return wrangler;

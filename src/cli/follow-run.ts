@@ -1,15 +1,17 @@
 import type { Client, Run, TaskInstance } from "../client/index.ts";
 import { isRunFinished } from "../core/states.ts";
 import { collect } from "./command-parts.ts";
-import { printStateLine } from "./terminal/output.ts";
+import { print, printStateLine } from "./terminal/output.ts";
 import { clockTime, counted, elapsed, explain, tally } from "./terminal/words.ts";
 
+const RUN_LABEL = "run";
 const STATE_WIDTH = "up_for_reschedule".length;
 
 /** Quick while things change, then slower, since every look is a billed request. */
 export const pollDelayMs = (quietPolls: number): number => Math.min(100 + 50 * quietPolls, 2_000);
 
 function describeTask(task: TaskInstance): string {
+  if (task.waitingOn) return explain(task);
   const counts = [
     task.tryNumber > 1 && `try ${task.tryNumber}`,
     task.rescheduleCount > 0 && counted(task.rescheduleCount, "reschedule"),
@@ -39,19 +41,19 @@ export async function followRun(client: Client, first: Run): Promise<Run> {
     printStateLine(`${clockTime(new Date())}  ${name.padEnd(nameWidth)}`, state.padEnd(STATE_WIDTH), detail);
   }
 
-  const runName = `run ${runId}`;
+  print(`Run ${runId} of ${dagId}`);
   for (let run = first; ; run = await client.getRun(dagId, runId, { wait: `${pollDelayMs(quietPolls++)}ms` })) {
     // Read after the run, so that the tasks of a run that has ended are final too.
     const tasks = await collect((page) =>
       client.listTaskInstances(dagId, runId, { ...page, fold: true, outputs: false }),
     );
-    nameWidth = Math.max(runName.length, ...tasks.map(({ taskId }) => taskId.length + 2));
-    if (!isRunFinished(run.state)) show(runName, run.state, describeRun(run));
+    nameWidth = Math.max(RUN_LABEL.length, ...tasks.map(({ taskId }) => taskId.length + 2));
+    if (!isRunFinished(run.state)) show(RUN_LABEL, run.state, describeRun(run));
     for (const task of tasks) {
       if (task.state !== "pending" && task.state !== "queued") show(`  ${task.taskId}`, task.state, describeTask(task));
     }
     if (isRunFinished(run.state)) {
-      show(runName, run.state, describeRun(run));
+      show(RUN_LABEL, run.state, describeRun(run));
       return run;
     }
   }

@@ -26,7 +26,7 @@ describe("runs", () => {
   test("trigger --wait shows the end of each task, and the run can be looked into", async () => {
     const { code, stdout } = await bide("trigger report --run-id good --params - --wait", { input: '{"text":"hi"}' });
     expect(code).toBe(0);
-    expect(stdout).toMatch(/build +success +\(1 reschedule\)\n.* send +success\n.* run good +success +2 success/);
+    expect(stdout).toMatch(/build +success +\(1 reschedule\)\n.* send +success\n.* run +success +2 success/);
 
     expect(await text("runs report --state SUCCESS")).toMatch(/report +good +success +api/);
     expect(await text("runs show report good")).toMatch(/Params +{"text":"hi"[^]*build +success +1 +1/);
@@ -52,7 +52,7 @@ describe("runs", () => {
   test("a paused DAG keeps its run queued, and a cancel exits with 4", async () => {
     expect(await text("pause approval")).toBe("approval is paused.\n");
     const waiting = begin("trigger approval --run-id held --wait");
-    await waiting.printed(/run held +queued/);
+    await waiting.printed(/run +queued/);
     await bide("cancel approval held --note mistake");
     expect(await waiting.ended).toMatchObject({ code: 4, stdout: expect.stringContaining("mistake") });
     expect(await json("unpause approval")).toMatchObject({ paused: false });
