@@ -1,0 +1,100 @@
+import { describe, expect, test } from "vitest";
+import { signWebhook } from "../../../src/index.ts";
+import { SECRETS } from "./dags.ts";
+import { api, clientWith, env, ORIGIN, refusal, serve, TOKENS, WAIT } from "./support.ts";
+
+async function post(url: string, body: string, headers = {}, bindings = env) {
+  const response = await serve(url, { method: "POST", body, headers }, bindings);
+  return { status: response.status, body: (await response.json()) as any };
+}
+
+const countRuns = async (dagId: string) => (await api.listRuns({ dagId })).items.length;
+
+describe.each([
+  { scheme: "standard", secret: SECRETS.STANDARD_SECRET, body: '{"order":7,"extra":1}', params: { order: 7 } },
+  { scheme: "github", secret: SECRETS.GITHUB_SECRET, body: '{"ref":"v7"}', params: { ref: "v7" } },
+  {
+    scheme: "stripe",
+    secret: SECRETS.STRIPE_SECRET,
+    body: '{"id":"evt_1","type":"invoice.paid","customer":"cus_7"}',
+    params: { customer: "cus_7" },
+  },
+] as const)("a $scheme webhook", ({ scheme, secret, body, params }) => {
+  const url = `/hooks/${scheme}`;
+
+  test("sent twice at once, again after its run, then with one byte changed, makes one run", async () => {
+    const headers = await signWebhook(scheme, { secret, body });
+    const [first, second] = await Promise.all([post(url, body, headers), post(url, body, headers)]);
+    expect(first).toEqual({ status: 202, body: { runId: expect.stringMatching(/^webhook__/) } });
+    expect(second).toEqual(first);
+    expect(await api.getRun(scheme, first.body.runId, WAIT)).toMatchObject({ state: "success", trigger: "webhook" });
+    expect((await api.getTaskInstance(scheme, first.body.runId, "echo")).output).toEqual(params);
+
+    expect(await post(`${url}?source=retry`, body, headers)).toEqual(first);
+    expect((await post(url, body.replace("7", "8"), headers)).status).toBe(401);
+    expect(await countRuns(scheme)).toBe(1);
+  });
+
+  test("is refused with no signature, with a token in its place, and while its secret is unset", async () => {
+    const before = await countRuns(scheme);
+    expect((await post(url, body)).status).toBe(401);
+    expect((await post(url, body, { authorization: `Bearer ${TOKENS.operator}` })).status).toBe(401);
+    const unset = { ...env, [`${scheme.toUpperCase()}_SECRET`]: undefined };
+    expect(await post(url, body, await signWebhook(scheme, { secret, body }), unset)).toMatchObject({
+      status: 401,
+      body: { detail: expect.stringContaining("secret is not set") },
+    });
+    expect(await countRuns(scheme)).toBe(before);
+  });
+});
+
+test("a stale, filtered, invalid or oversized delivery starts nothing", async () => {
+  const before = [await countRuns("standard"), await countRuns("stripe")];
+  const standard = async (body: string, nowMs?: number) =>
+    post("/hooks/standard", body, await signWebhook("standard", { secret: SECRETS.STANDARD_SECRET, body, nowMs }));
+  expect((await standard('{"order":1}', Date.now() - 3_600_000)).status).toBe(401);
+  expect(await standard('{"order":"one"}')).toMatchObject({
+    status: 400,
+    body: { detail: expect.stringContaining("order") },
+  });
+  expect((await standard(" ".repeat(6 * 2 ** 20))).status).toBe(413);
+  const body = '{"id":"evt_2","type":"ping"}';
+  const headers = await signWebhook("stripe", { secret: SECRETS.STRIPE_SECRET, body });
+  expect(await post("/hooks/stripe", body, headers)).toEqual({ status: 200, body: { runId: null } });
+  expect([await countRuns("standard"), await countRuns("stripe")]).toEqual(before);
+});
+
+test("a stranger learns no DAG's name from a wrong one", async () => {
+  const answers = [await post("/hooks/gret", "{}"), await post("/events/gret/run/task?key=k", "{}")];
+  expect(answers.map(({ status }) => status)).toEqual([404, 404]);
+  expect(JSON.stringify(answers)).not.toContain("greet");
+  expect(await post("/hooks/greet", "{}")).toEqual(answers[0]);
+});
+
+test("an event is checked, recorded with its sender, and taken once", async () => {
+  const { runId } = await api.trigger("approval");
+  const send = (value: unknown) => clientWith(TOKENS.onCall).sendEvent("approval", runId, "decide", value);
+  expect(await refusal(send({ approved: "yes" }))).toMatch(/^400 .*approved/);
+  expect(await refusal(api.sendEvent("approval", runId, "ask", {}))).toMatch(/^400 .*takes no event/);
+  expect(await send({ approved: true })).toEqual({ created: true });
+  expect(await send({ approved: true })).toEqual({ created: false });
+  expect(await refusal(send({ approved: false }))).toMatch(/^409/);
+  await api.getRun("approval", runId, WAIT);
+  expect(await api.getTaskInstance("approval", runId, "decide")).toMatchObject({
+    output: { approved: true },
+    sentBy: "on_call",
+  });
+});
+
+test("a minted URL needs no token, and is good for its own run only", async () => {
+  await api.triggerBatch("approval", [{ runId: "my run?" }, { runId: "other" }]);
+  const minted = async () => (await api.getTaskInstance("approval", "my run?", "ask")).output as string;
+  await expect.poll(minted).toContain(`${ORIGIN}/events/approval/my%20run%3F/decide?key=`);
+  const url = await minted();
+  const body = '{"approved":true}';
+  expect((await post(url.replace(/key=.*/, "key=guess"), body)).status).toBe(403);
+  expect((await post(url.replace(/key=.*/, "key="), body)).status).toBe(400);
+  expect((await post(url.replace("my%20run%3F", "other"), body)).status).toBe(403);
+  expect(await post(url, body)).toEqual({ status: 200, body: { created: true } });
+  expect((await api.getRun("approval", "my run?", WAIT)).state).toBe("success");
+});
