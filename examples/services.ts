@@ -19,7 +19,7 @@ export async function getJson({ env, signal }: Caller, service: Service, path: s
 export async function postJson(caller: Caller, service: Service, path: string, body: unknown): Promise<void> {
   const response = await fetch(urlOf(caller.env, service, path), {
     method: "POST",
-    headers: { "content-type": "application/json", "idempotency-key": encodeURIComponent(caller.idempotencyKey) },
+    headers: { "content-type": "application/json", "idempotency-key": caller.idempotencyKey },
     body: JSON.stringify(body),
     signal: caller.signal,
   }).then(ensureOk);

@@ -1,16 +1,17 @@
+import { backoffMs } from "../core/backoff.ts";
 import type { Decision } from "../core/decision.ts";
 import type { TaskSpec } from "../core/spec.ts";
 
+/** Any delay has reached its cap by then. */
+const MOST_DOUBLINGS = 50;
+
 function retryWaitMs({ retries, retry }: TaskSpec, decisions: readonly Decision[]): number {
   const statedMs = Math.max(0, ...decisions.map(({ action, delayMs }) => (action === "retry" ? (delayMs ?? 0) : 0)));
-  let totalMs = 0;
-  let delayMs = Math.min(retry.delayMs, retry.maxDelayMs);
-  let left = retries;
-  for (; left > 0 && retry.exponential && delayMs > 0 && delayMs < retry.maxDelayMs; left--) {
-    totalMs += Math.max(delayMs, statedMs);
-    delayMs = Math.min(delayMs * 2, retry.maxDelayMs);
-  }
-  return totalMs + left * Math.max(delayMs, statedMs);
+  const delayMs = (earlier: number): number => Math.max(backoffMs(retry, earlier), statedMs);
+  const growing = Math.min(retries, retry.exponential ? MOST_DOUBLINGS : 0);
+  let totalMs = (retries - growing) * delayMs(growing);
+  for (let earlier = 0; earlier < growing; earlier++) totalMs += delayMs(earlier);
+  return totalMs;
 }
 
 /** For one try. Rules share one count and one clock, so with several this is an upper bound. */

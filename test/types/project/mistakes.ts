@@ -31,8 +31,8 @@ d.task("j", { run, each: number });
 d.sensor("k", { poke: run });
 // @ts-expect-error a sleep cannot be mapped
 d.sleep("l", { duration: "1h", each: number });
-// @ts-expect-error the mapping must give the params
 dag("m", {
   params: z.object({ id: z.string() }),
+  // @ts-expect-error the mapping must give the params
   webhook: { scheme: "stripe", secret: () => "", map: () => ({ id: 1 }) },
 });
