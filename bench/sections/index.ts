@@ -1,4 +1,28 @@
 import type { Section } from "../support/section.ts";
+import { cli } from "./cli.ts";
+import { cost } from "./cost.ts";
+import { history } from "./history.ts";
+import { memory } from "./memory.ts";
+import { parked } from "./parked.ts";
 import { peers } from "./peers.ts";
+import { schedule } from "./schedule.ts";
+import { slow } from "./slow.ts";
+import { soak } from "./soak.ts";
+import { startup } from "./startup.ts";
+import { webhooks } from "./webhooks.ts";
+import { width } from "./width.ts";
 
-export const sections: Section[] = [peers];
+export const sections: Section[] = [
+  peers,
+  slow,
+  width,
+  parked,
+  webhooks,
+  schedule,
+  startup,
+  history,
+  cli,
+  memory,
+  cost,
+  soak,
+];

@@ -28,6 +28,8 @@ export interface WorkerOptions {
   persist?: string;
   /** Default: a free one. */
   port?: number;
+  /** Opens workerd's inspector; 0 is a free port. */
+  inspectorPort?: number;
   /** A folder to bind as BIDE_ASSETS. */
   assets?: string;
   /** More producers of the main Worker: binding name to queue name. */
@@ -140,6 +142,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     convertV4MiniflareOptions({
       host: "127.0.0.1",
       port: options.port ?? 0,
+      inspectorPort: options.inspectorPort,
       cf: false,
       telemetry: { enabled: false },
       logRequests: false,

@@ -1,0 +1,34 @@
+import { dag } from "bide";
+import type { Deployable } from "../meter/scheduler.ts";
+import { fleet, grid, mapped, NotYet } from "./dags.ts";
+import { deploy } from "./deploy.ts";
+import { seedHistory } from "./seed-history.ts";
+
+const troubled = dag("troubled", { schedule: "@yearly" });
+troubled.task("call", {
+  retries: 2,
+  retryDelay: "1ms",
+  retryPolicy: { on: NotYet, action: "reschedule", delay: "1ms", maxReschedules: 3 },
+  circuitBreaker: { maxFailures: 1 },
+  pool: "shared",
+  run({ log }) {
+    for (let line = 0; line < 10; line++) log(`Line ${line}`);
+    throw new NotYet("Busy");
+  },
+});
+
+const deployed = deploy({
+  dags: [...fleet(), troubled, grid("graph", 500), mapped("map")],
+  pools: { shared: { slots: 5 } },
+});
+
+export const { DagObject, TaskObject, RunnerObject } = deployed;
+
+export default {
+  ...deployed,
+  async fetch(request, env, ctx) {
+    if (new URL(request.url).pathname !== "/bench/seed") return deployed.fetch(request, env, ctx);
+    await seedHistory((env as { BIDE_DB: D1Database }).BIDE_DB, await request.json());
+    return new Response(null, { status: 204 });
+  },
+} satisfies Deployable;
