@@ -73,12 +73,12 @@ export class Guards {
     const { admit, circuit, pool } = gathered();
     const batches = this.#notices.get(name) ?? [];
     const request = { dagId: this.#dagId, batches, admit, circuit, pool };
-    const answers = await this.#invocation.withRetries(GUARD_RETRY_DELAYS_MS, () =>
+    const { admissions, behind } = await this.#invocation.withRetries(GUARD_RETRY_DELAYS_MS, () =>
       this.#invocation.runtime.callTask(name, "guard", request),
     );
     const last = batches.at(-1);
     if (last && this.#notices.get(name) === batches) this.#notices.delete(name);
-    if (last) this.acks.push({ name, seq: last.seq });
-    return answers;
+    if (last || behind) this.acks.push({ name, seq: last?.seq ?? 0, behind });
+    return admissions;
   }
 }

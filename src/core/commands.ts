@@ -2,10 +2,10 @@
 import type { Alert } from "./alert.ts";
 import type { AuditRecord, DagStatus } from "./history.ts";
 import type {
-  Admission,
   AssetUpdate,
   ExchangeReply,
   ExchangeRequest,
+  GuardReply,
   GuardRequest,
   InstanceAddress,
   NoticeBatch,
@@ -130,7 +130,7 @@ export interface DagCommands {
 
 export interface TaskCommands {
   /** With an empty `admit`, this only delivers notices. */
-  guard(input: GuardRequest): Admission[];
+  guard(input: GuardRequest): GuardReply;
   reschedule(input: RescheduleRequest): RescheduleAnswer;
   getCircuit(input: { spec: CircuitSpec }): CircuitView;
   /** Until `untilMs`, when a probe runs; without it, until it is reset. */

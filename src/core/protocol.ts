@@ -180,7 +180,8 @@ export interface ExchangeRequest {
   held: InstanceAddress[];
   logs: LogChunk[];
   jobResults: { key: string; error?: string }[];
-  acks: { name: string; seq: number }[];
+  /** `behind` passes on what the TaskObject answered. */
+  acks: { name: string; seq: number; behind?: boolean }[];
   /** How many leases it takes, and how many of them it can start at once. */
   want: number;
   freeSlots: number;
@@ -225,6 +226,12 @@ export interface GuardRequest {
   admit: AdmitRequest[];
   circuit?: CircuitSpec;
   pool?: PoolSpec;
+}
+
+export interface GuardReply {
+  admissions: Admission[];
+  /** It has yet to send a change to history, or an alert, and only its alarm would do that. */
+  behind: boolean;
 }
 
 export interface RescheduleRequest extends InstanceAddress {

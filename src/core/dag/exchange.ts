@@ -6,7 +6,7 @@ import { enqueue } from "./activation.ts";
 import { claim } from "./claim.ts";
 import { isEmpty, notePickup, workDueAt } from "./dispatch.ts";
 import { finishJobs } from "./jobs.ts";
-import { acknowledge, notify } from "./notices.ts";
+import { acknowledge, notify, watchUntilCaughtUp } from "./notices.ts";
 import { applyLogs, applyReport, isParked, leased } from "./reports.ts";
 import { hasRoom, wakeRun } from "./residency.ts";
 import { readRun } from "./run-storage.ts";
@@ -35,7 +35,10 @@ function renewLeases(state: DagState, held: InstanceAddress[]): number[] {
 export function exchange(state: DagState, request: ExchangeRequest): ExchangeReply {
   const lane = state.lane(request.lane);
   if (request.ticketSentAtMs !== undefined) notePickup(state, lane, request.ticketSentAtMs);
-  for (const { name, seq } of request.acks) acknowledge(state, name, seq);
+  for (const { name, seq, behind } of request.acks) {
+    acknowledge(state, name, seq);
+    if (behind) watchUntilCaughtUp(state, name);
+  }
   for (const chunk of request.logs) applyLogs(state, chunk);
   for (const report of request.reports) applyReport(state, report);
   finishJobs(state, lane, request.jobResults);

@@ -104,6 +104,7 @@ export function noticesDueAt(state: DagState): number {
   return at;
 }
 
+const BEHIND = "behind";
 const backstopMark = (name: string): string => `backstopped/${name}`;
 
 function setBackstop(state: DagState, name: string, round: number): void {
@@ -119,12 +120,20 @@ export function ensureBackstop(state: DagState, name: string): void {
   setBackstop(state, name, 0);
 }
 
+/** The same for a TaskObject that owes history or an alert. The answer to each call says whether it still does. */
+export function watchUntilCaughtUp(state: DagState, name: string): void {
+  ensureBackstop(state, name);
+  if (state.store.get(backstopMark(name)) !== BEHIND) state.store.put(backstopMark(name), BEHIND);
+}
+
 export function fireBackstops(state: DagState): void {
   if (state.backstopDueAt > state.now) return;
   const due = listJson<{ name: string; round: number }>(state.store, dueRange(prefixes.backstops, state.now, 200));
   for (const [key, { name, round }] of due) {
     state.store.delete(key);
-    if (runsOn(state, channels.guard(name), 1).length === 0) state.store.delete(backstopMark(name));
+    const wasBehind = state.store.get(backstopMark(name)) === BEHIND;
+    if (wasBehind) state.store.put(backstopMark(name), "");
+    if (!wasBehind && runsOn(state, channels.guard(name), 1).length === 0) state.store.delete(backstopMark(name));
     else {
       notify(state, name);
       setBackstop(state, name, round + 1);

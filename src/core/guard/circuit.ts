@@ -107,13 +107,25 @@ function releaseGroup(state: GuardState, circuit: Circuit, size: number): void {
   state.metaChanged = true;
 }
 
+/** A waiter that outlasts `maxWait` is one that its DagObject never heard of. Returns when to look again. */
+function dropForgottenWaiter(state: GuardState, { spec }: Circuit): number {
+  const [oldest] = frontOfLine(state, 1);
+  if (!oldest) return NEVER;
+  const overdueAt = oldest.since + spec.maxWaitMs + RESERVATION_MS;
+  if (overdueAt > state.now) return overdueAt;
+  leaveLine(state, oldest);
+  wakeNow(state, oldest);
+  return state.now;
+}
+
 /** Lets waiters go, or gives the oldest the probe's turn. Returns when to look again. */
 export function tendCircuit(state: GuardState, circuit: Circuit): number {
   const halfOpen = circuitState(circuit, state.now) === "half_open";
   if (halfOpen) circuit.release = undefined;
   if (circuit.release && circuit.release.at <= state.now) releaseGroup(state, circuit, circuit.release.size);
   if (state.meta.waiting === 0) return NEVER;
-  if (!halfOpen) return Math.min(circuit.release?.at ?? NEVER, circuit.open?.resetAfterMs ?? NEVER);
+  if (!halfOpen)
+    return Math.min(circuit.release?.at ?? NEVER, circuit.open?.resetAfterMs ?? dropForgottenWaiter(state, circuit));
 
   const [oldest] = isTurnFree(state, circuit) ? frontOfLine(state, 1) : [];
   if (oldest) {

@@ -64,7 +64,10 @@ export const guardRules: {
     input: InputOf<TaskCommands[Name]>,
   ) => OutputOf<TaskCommands[Name]>;
 } = {
-  guard,
+  guard: (state, request) => ({
+    admissions: guard(state, request),
+    behind: state.meta.circuitUnsent === true || state.alertDueAt !== NEVER,
+  }),
   reschedule,
   // Asking after a circuit that was never used stores nothing.
   getCircuit: (state, { spec }) => view(state, { ...(state.meta.circuit ?? newCircuit(spec)), spec }),

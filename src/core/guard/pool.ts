@@ -84,8 +84,11 @@ function explainWait(state: GuardState, pool: Pool): Admission {
 
 export function admitToPool(state: GuardState, pool: Pool, dagId: string, request: AdmitRequest): Admission {
   const caller = callerOf(dagId, request);
+  // Asking again means that the first answer was lost. The task starts only now, so the rate limit must allow it now.
+  const asksAgain = pool.spec.rateLimit !== undefined && state.holders.has(slotKey(caller));
+  if (asksAgain) free(state, slotKey(caller));
   if (!state.holders.has(slotKey(caller))) {
-    const isNext = dropReservation(state, caller) || state.meta.waiting === 0;
+    const isNext = asksAgain || dropReservation(state, caller) || state.meta.waiting === 0;
     if (!isNext || vacancies(state, pool) <= 0) {
       joinLine(state, dagId, request, request.priority);
       return explainWait(state, pool);
