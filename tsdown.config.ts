@@ -1,7 +1,7 @@
 import { defineConfig } from "tsdown";
 
 // Imports of packages stay imports. "#workers" is resolved where the package is used, by `imports` in package.json.
-const shared = { fixedExtension: false, deps: { neverBundle: ["#workers"] } };
+const shared = { fixedExtension: false, checks: { bundlerTimings: false }, deps: { neverBundle: ["#workers"] } };
 
 export default defineConfig([
   {

@@ -59,9 +59,12 @@ export async function succeed(program: string, args: string[], options?: Command
   return stdout;
 }
 
-/** The CLI, from its source. */
+/** The CLI, from its source. The cache saves stripping the same types at each start. */
 export const startCli = (args: string[], options?: CommandOptions) =>
-  start(process.execPath, [join(ROOT, "src/cli/main.ts"), ...args], options);
+  start(process.execPath, [join(ROOT, "src/cli/main.ts"), ...args], {
+    ...options,
+    env: { NODE_COMPILE_CACHE: join(ROOT, "node_modules/.cache/cli"), ...options?.env },
+  });
 
 /** A folder outside the checkout, removed when the test ends. */
 export function scratchFolder(): string {
