@@ -20,4 +20,5 @@ export type { RetryDecision, RetryPolicy, RetryRule } from "./define/policy/type
 export type { PoolOptions, SchedulerOptions } from "./define/scheduler-options.ts";
 export type { CircuitBreakerOptions, Task, TaskDefaults } from "./define/task-types.ts";
 export { signWebhook } from "./define/webhooks/schemes.ts";
+export type { RunClient } from "./service/run-client.ts";
 export { createScheduler, createTaskWorker } from "./worker/scheduler.ts";

@@ -7,7 +7,7 @@ import { createScheduler, signWebhook } from "../../../src/index.ts";
 import type { RunClient } from "../../../src/service/run-client.ts";
 import { options, SECRETS, type typedDags } from "./dags.ts";
 import { env, ORIGIN, refusal, serve, TOKENS, WAIT } from "./support.ts";
-import { scheduler } from "./worker.ts";
+import scheduler from "./worker.ts";
 
 const FILES: Record<string, [string, string]> = {
   "/index.html": ['<head><base href="/"></head>', "text/html"],

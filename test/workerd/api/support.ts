@@ -6,7 +6,7 @@ import { problemView } from "../../../src/api/schemas/common.ts";
 import { type Client, createClient, ProblemError } from "../../../src/client/index.ts";
 import { TEST_TOKEN } from "../../support/bindings.ts";
 import { SECRETS } from "./dags.ts";
-import { scheduler } from "./worker.ts";
+import scheduler from "./worker.ts";
 
 export const ORIGIN = "https://bide.test";
 

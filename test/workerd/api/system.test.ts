@@ -7,7 +7,7 @@ import { resolveDefinitions } from "../../../src/define/scheduler-options.ts";
 import { cloudflareRuntime } from "../../../src/worker/runtime.ts";
 import { options, SECRETS } from "./dags.ts";
 import { api, clientWith, env, ORIGIN, refusal, runToEnd, serve, TOKENS } from "./support.ts";
-import { scheduler } from "./worker.ts";
+import scheduler from "./worker.ts";
 
 function clientOn(changes: Partial<Runtime>, bindings = env) {
   const real = cloudflareRuntime(bindings);
