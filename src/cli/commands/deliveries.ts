@@ -84,10 +84,9 @@ export function addDeliveryCommands(program: Command): void {
   withData(webhookCommand, "the body")
     .requiredOption("-s, --secret-name <name>", "the variable that holds the secret, in the environment or .dev.vars")
     .option("--id <id>", "the delivery's id; repeat one to test a duplicate (default: a random id)")
-    .option(
-      "-H, --header <header>",
-      'an extra header, as "name: value"; can be repeated',
-      (text, all: string[] = []) => [...all, text],
-    )
+    .option("-H, --header <header>", 'an extra header, as "name: value"; can be repeated', (text, all?: string[]) => [
+      ...(all ?? []),
+      text,
+    ])
     .action(webhook);
 }

@@ -12,7 +12,7 @@ const cellText = (cell: Cell): string => harmless(String(cell ?? "-"));
 
 export const print = (text = ""): void => write(harmless(text, { keepLines: true }));
 
-export const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
+const printJson = (value: unknown): void => print(JSON.stringify(value, null, 2));
 
 /** One line of a stream of JSON values. */
 export const printJsonLine = (value: unknown): void => print(JSON.stringify(value));

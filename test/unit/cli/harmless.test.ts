@@ -7,11 +7,11 @@ test("spells out escapes, returns and reordering marks, and leaves other text al
   expect(harmless("a\nb", { keepLines: true })).toBe("a\nb");
 });
 
-test("JSON keeps its value, with no control character but its own line ends", () => {
+test("JSON keeps its value, with no control character but its own line ends", async () => {
   const property = fc.property(fc.string({ unit: fc.nat(0xff).map((code) => String.fromCharCode(code)) }), (text) => {
     const printed = harmless(JSON.stringify({ text }, null, 2), { keepLines: true });
     expect(JSON.parse(printed)).toEqual({ text });
     expect(printed.replaceAll("\n", "")).not.toMatch(/\p{Cc}/u);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
