@@ -1,6 +1,5 @@
 // The loop for one ticket: hand in what is done, take what is ready, run it, and go round until nothing is left.
 import { LEASE_RENEWAL } from "../core/dag/exchange.ts";
-import { limits } from "../core/limits.ts";
 import {
   MESSAGE_VERSION,
   type ExchangeReply,
@@ -13,12 +12,8 @@ import { addressOf, Execution, type Workplace } from "./execution.ts";
 import { Guards } from "./guards.ts";
 import type { Invocation } from "./invocation.ts";
 import { runJob } from "./jobs.ts";
+import { Pace, SLOW_MS } from "./pace.ts";
 
-/** Leases that have waited this long for a slot are given back. */
-const SLOW_MS = 50;
-/** It claims ahead as much as it has lately got through in this time. */
-const AHEAD_MS = 30;
-const MOST_AHEAD = 256;
 /** A result waits this long for others to share its call. */
 const GATHER_MS = 2;
 /** On Cloudflare the clock moves only over I/O. */
@@ -55,9 +50,7 @@ export class Consumer {
   /** Nothing more starts until the next reply. */
   #mustReport = false;
   #alone = false;
-  #quick = true;
-  #ahead: number = limits.tasksInFlight;
-  #batch = { at: 0, done: 0 };
+  readonly #pace = new Pace();
   #lastCallAt = 0;
   #wake: (() => void) | undefined;
   #stopGathering: (() => void) | undefined;
@@ -97,31 +90,17 @@ export class Consumer {
     }
   }
 
-  /** Judges from the last reply's work how much to claim, and gives back what is waiting behind slow tasks. */
-  #measurePace(): void {
-    const elapsedMs = this.#invocation.runtime.now() - this.#batch.at;
-    const { done } = this.#batch;
-    if (this.#isWorking && elapsedMs >= SLOW_MS) {
-      this.#quick = false;
-      for (const lease of this.#backlog.splice(0))
-        this.#reports.push({ ...addressOf(lease), outcome: { type: "returned" } });
-    } else if (!this.#isWorking && done > 0) {
-      this.#quick = elapsedMs < SLOW_MS / 2 || done > limits.tasksInFlight * 2;
-      this.#ahead = Math.min(
-        MOST_AHEAD,
-        Math.max(limits.tasksInFlight, Math.floor((done * AHEAD_MS) / Math.max(elapsedMs, 0.1))),
-      );
-    }
-  }
-
   #nextRequest(ticketSentAtMs: number | undefined): ExchangeRequest {
     const invocation = this.#invocation;
     const { guards, unsentLogs } = this.#place;
-    this.#measurePace();
+    if (this.#pace.measure(invocation.runtime.now(), this.#isWorking)) {
+      for (const lease of this.#backlog.splice(0))
+        this.#reports.push({ ...addressOf(lease), outcome: { type: "returned" } });
+    }
     const idle = !this.#isWorking && invocation.consumers.size === 1;
     if (!this.#isWorking) this.#alone = false;
     const freeSlots = Math.max(0, invocation.freeSlots - this.#backlog.length - this.#jobs.length);
-    const wish = this.#quick && !this.#isWorking ? this.#ahead : freeSlots;
+    const wish = this.#pace.quick && !this.#isWorking ? this.#pace.ahead : freeSlots;
     const want = this.#alone ? 0 : Math.min(wish, invocation.tasksLeft);
     const held = [...this.#running.values()].filter(({ abandoned }) => !abandoned).map(({ lease }) => lease);
     this.#lastCallAt = invocation.runtime.now();
@@ -140,7 +119,7 @@ export class Consumer {
       want,
       freeSlots,
       timeLeftMs: invocation.timeLeftMs,
-      quick: this.#quick,
+      quick: this.#pace.quick,
       idle,
       canWait:
         idle && want > 0 && invocation.ranOn === "queue" && this.#lastCallAt - invocation.startedAt < STANDBY_AGE_MS,
@@ -179,7 +158,7 @@ export class Consumer {
         this.#reports.push({ ...addressOf(lease), outcome: { type: "abandoned" } });
     }
     this.#place.guards.carry(reply.notices);
-    if (reply.leases.length + reply.jobs.length > 0) this.#batch = { at: this.#invocation.runtime.now(), done: 0 };
+    if (reply.leases.length + reply.jobs.length > 0) this.#pace.received(this.#invocation.runtime.now());
     this.#invocation.tasks += reply.leases.length + reply.jobs.length;
     this.#backlog.push(...reply.leases);
     this.#jobs.push(...reply.jobs);
@@ -224,7 +203,7 @@ export class Consumer {
   #freeSlot(startedAt: number | undefined): void {
     const invocation = this.#invocation;
     invocation.freeSlots++;
-    this.#batch.done++;
+    this.#pace.done++;
     if (startedAt !== undefined && invocation.runtime.now() - startedAt >= IO_MS) invocation.tasksWithIo++;
     for (const startMore of invocation.consumers) startMore();
     if (this.#running.size + this.#jobsRunning === 0 && (this.#mustReport || !this.#isWorking)) this.#wake?.();
@@ -247,7 +226,7 @@ export class Consumer {
       const check = (): void => {
         const now = runtime.now();
         const isQuiet =
-          this.#place.unsentLogs.size === 0 && !this.#hasNews && now - this.#batch.at > QUICK_BEATS_FOR_MS;
+          this.#place.unsentLogs.size === 0 && !this.#hasNews && now - this.#pace.receivedAt > QUICK_BEATS_FOR_MS;
         if (isQuiet && now - this.#lastCallAt + checkEveryMs <= this.#longestBeatMs)
           stopTimer = runtime.setTimer(checkEveryMs, check);
         else this.#wake?.();

@@ -11,7 +11,7 @@ import { describeError, notYet, onThrow, verdictOf, type Attempt } from "./failu
 import type { Guards } from "./guards.ts";
 import type { Invocation } from "./invocation.ts";
 import { formatValue, type TaskLog } from "./task-log.ts";
-import { withinLimit } from "./time-limit.ts";
+import { withinLimit } from "../core/time-limit.ts";
 
 /** `when` and a circuit's `key` are meant to be quick. */
 const CHECK_TIMEOUT_MS = 30_000;

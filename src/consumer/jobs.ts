@@ -5,7 +5,7 @@ import { parseParams } from "../define/params.ts";
 import { Scope } from "./context.ts";
 import type { Workplace } from "./execution.ts";
 import { describeError } from "./failure.ts";
-import { withinLimit } from "./time-limit.ts";
+import { withinLimit } from "../core/time-limit.ts";
 
 type Of<Type extends Job["type"]> = Extract<Job, { type: Type }>;
 

@@ -9,7 +9,7 @@ import type { Invocation } from "./invocation.ts";
 
 /** What a line's time and level add to it. */
 const LINE_BYTES = 30;
-const MARKER = `[The log was cut here: a try may log ${limits.logBytesPerTry} bytes.]`;
+const MARKER = `[The log was cut here: a try may log ${limits.logBytesPerTry / 1024} KB.]`;
 
 const spellOut = (_key: string, value: unknown): unknown => {
   if (value instanceof Error) return `${value.name}: ${value.message}`;

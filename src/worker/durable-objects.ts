@@ -1,13 +1,13 @@
 // The three Durable Object classes: Cloudflare's storage and alarms around the hosts.
 import { DurableObject } from "#workers";
 import { consumeAsRunner } from "../consumer/consume.ts";
-import { Refusal } from "../core/refusal.ts";
 import type { ObjectStorage, Runtime } from "../core/runtime.ts";
 import { NEVER } from "../core/store.ts";
 import type { Definitions } from "../define/definition.ts";
 import { DagHost } from "../objects/dag-host.ts";
 import { TaskHost } from "../objects/task-host.ts";
-import { cloudflareRuntime, type Answer } from "./runtime.ts";
+import { cloudflareRuntime, consumerRuntime } from "./runtime.ts";
+import { answerCall, type WireAnswer } from "./wire.ts";
 
 export type ObjectClass = new (ctx: DurableObjectState, env: object) => DurableObject;
 
@@ -42,13 +42,8 @@ function hostClass(Host: HostClass, definitions: Definitions): ObjectClass {
       this.#host = new Host(ctx.id.name ?? "", objectStorage(ctx.storage), cloudflareRuntime(env), definitions);
     }
 
-    async call(command: never, input: never): Promise<Answer> {
-      try {
-        return { value: await this.#host.call(command, input) };
-      } catch (error) {
-        if (error instanceof Refusal) return { refusal: error.kind, message: error.message };
-        throw error;
-      }
+    call(command: never, input: string): Promise<WireAnswer> {
+      return answerCall(command, () => this.#host.call(command, JSON.parse(input) as never));
     }
 
     override alarm(): Promise<void> {
@@ -71,7 +66,7 @@ function runnerClass(definitions: Definitions): ObjectClass {
 
     override async alarm(): Promise<void> {
       const work = this.ctx.storage.kv.get<[dagId: string, consumerId: string]>("work");
-      if (work) await consumeAsRunner(...work, cloudflareRuntime(this.env), definitions);
+      if (work) await consumeAsRunner(...work, consumerRuntime(this.env), definitions);
       await this.ctx.storage.deleteAll();
     }
   };

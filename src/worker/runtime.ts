@@ -1,9 +1,9 @@
 // The engine's platform, on Cloudflare.
 import type { Caller, DagCommands, TaskCommands } from "../core/commands.ts";
 import type { QueueMessage } from "../core/protocol.ts";
-import { Refusal, type RefusalKind } from "../core/refusal.ts";
 import type { Runtime } from "../core/runtime.ts";
 import { writeHistory } from "../history/writer.ts";
+import { readAnswer, type WireAnswer } from "./wire.ts";
 
 export interface Bindings {
   BIDE_DAG: DurableObjectNamespace;
@@ -13,11 +13,8 @@ export interface Bindings {
   BIDE_DB: D1Database;
 }
 
-/** A refusal travels as a value: as an exception it would be logged as the object's failure. */
-export type Answer = { value: unknown } | { refusal: RefusalKind; message: string };
-
 interface HostStub {
-  call(command: string, input: unknown): Promise<Answer>;
+  call(command: string, input: string): Promise<WireAnswer>;
 }
 
 interface RunnerStub {
@@ -33,15 +30,28 @@ function bound<Binding>(env: object, name: string, kind: string, section: string
 const namespace = (env: object, name: string): DurableObjectNamespace =>
   bound(env, name, "Durable Object", "[durable_objects]");
 
-/** A new stub for each call, since many errors break a stub for good. */
-function callerOf<Commands>(env: object, binding: string): Caller<Commands> {
+function callerOf<Commands>(env: object, binding: string, stubs?: Map<string, HostStub>): Caller<Commands> {
   return async (objectName, command, input) => {
-    const stub = namespace(env, binding).getByName(objectName) as unknown as HostStub;
-    const answer = await stub.call(command, input);
-    if ("refusal" in answer) throw new Refusal(answer.refusal, answer.message);
-    return answer.value as never;
+    const stub = stubs?.get(objectName) ?? (namespace(env, binding).getByName(objectName) as unknown as HostStub);
+    stubs?.set(objectName, stub);
+    let answer: WireAnswer;
+    try {
+      answer = await stub.call(command, JSON.stringify(input));
+    } catch (error) {
+      // Many errors break a stub for good.
+      stubs?.delete(objectName);
+      throw error;
+    }
+    return readAnswer(answer) as never;
   };
 }
+
+/** For one invocation that calls the same objects many times. A stub cannot be used by another invocation. */
+export const consumerRuntime = (env: object): Runtime => ({
+  ...cloudflareRuntime(env),
+  callDag: callerOf<DagCommands>(env, "BIDE_DAG", new Map()),
+  callTask: callerOf<TaskCommands>(env, "BIDE_TASK", new Map()),
+});
 
 const runtimes = new WeakMap<object, Runtime>();
 

@@ -8,7 +8,7 @@ import { createRunClient, type RunClient } from "../service/run-client.ts";
 import { objectClasses, type ObjectClasses } from "./durable-objects.ts";
 import { entrypointClass, type EntrypointClass } from "./entrypoint.ts";
 import { onMinute, registerSchedules } from "./minute-trigger.ts";
-import { cloudflareRuntime, type Bindings } from "./runtime.ts";
+import { cloudflareRuntime, consumerRuntime, type Bindings } from "./runtime.ts";
 
 export interface TaskWorker {
   queue: (batch: MessageBatch, env: object) => Promise<void>;
@@ -27,7 +27,7 @@ export interface Scheduler<Dags extends readonly DagHandle[] = readonly DagHandl
 const taskWorker = (definitions: Definitions): TaskWorker => ({
   queue(batch, env) {
     const messages = batch.messages.map(({ body }) => body as QueueMessage);
-    return consumeMessages(messages, cloudflareRuntime(env), definitions);
+    return consumeMessages(messages, consumerRuntime(env), definitions);
   },
 });
 

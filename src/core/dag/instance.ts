@@ -79,11 +79,21 @@ export class Instance {
   readonly #run: Run;
   readonly #task: number;
   readonly #mapIndex: number;
+  #json: string | undefined;
 
   constructor(run: Run, task: number, mapIndex: number) {
     this.#run = run;
     this.#task = task;
     this.#mapIndex = mapIndex;
+  }
+
+  /** Kept until it changes: a page is written again for each instance in it that moves. */
+  get json(): string {
+    return (this.#json ??= JSON.stringify(this));
+  }
+
+  changed(): void {
+    this.#json = undefined;
   }
 
   get run(): Run {

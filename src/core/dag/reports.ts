@@ -1,20 +1,20 @@
 // What a consumer's report does to its instance.
 import { backoffMs } from "../backoff.ts";
 import type { Decision } from "../decision.ts";
-import type { LogChunk, Notice, Outcome, Report } from "../protocol.ts";
+import type { Outcome, Report } from "../protocol.ts";
 import { NEVER } from "../store.ts";
 import { iso, isoOrNull } from "../text.ts";
 import type { ErrorView } from "../views/common.ts";
 import type { RescheduleView } from "../views/instance.ts";
 import { carryOut, enqueue, failUndefined } from "./activation.ts";
-import { addCallback, finish, forgetRevoked } from "./endings.ts";
+import { addCallback, finish } from "./endings.ts";
 import type { Instance } from "./instance.ts";
 import { channels } from "./keys.ts";
-import { ensureBackstop, notify } from "./notices.ts";
-import { readHeader } from "./run-storage.ts";
+import { ensureBackstop } from "./notices.ts";
+import { notifyGuards, onStaleReport, type Verdict } from "./report-notices.ts";
 import type { DagState } from "./state.ts";
 import { expire } from "./timers.ts";
-import { move, touch, wait } from "./transition.ts";
+import { move, wait } from "./transition.ts";
 import { closeTry, openTry, ownerOf } from "./tries.ts";
 import { writeOutput } from "./values.ts";
 
@@ -25,7 +25,6 @@ const POSTPONE_MS = 5_000;
 const DEPLOY_SPREAD_MS = 15 * 60_000;
 
 type Of<Type extends Outcome["type"]> = Extract<Outcome, { type: Type }>;
-type Verdict = NonNullable<Notice["verdict"]>["result"] | undefined;
 
 /** The instance, if this token is its lease. A run with a lease is always in memory. */
 export function leased(
@@ -175,49 +174,6 @@ function applyOutcome(state: DagState, instance: Instance, { outcome, startedAtM
   return undefined;
 }
 
-/** Tells the circuit and the pool how it ended, except the one that it now waits at. */
-function notifyGuards(
-  state: DagState,
-  instance: Instance,
-  report: Report,
-  held: Pick<Instance, "circuit" | "pool">,
-  verdict: Verdict,
-): void {
-  const { outcome, circuit: pass, runId, taskId, mapIndex, token } = report;
-  const address = { runId, taskId, mapIndex, token };
-  const parkedOn = outcome.type === "parked" ? outcome.on : undefined;
-  const resumesAt = outcome.type === "rescheduled" ? outcome.grant.wakeAtMs : undefined;
-
-  const circuit = pass?.name ?? held.circuit;
-  // A probe keeps its turn while it waits for a slot. Otherwise two instances could swap turn and slot for ever.
-  if (parkedOn === "pool") instance.circuit = pass?.probe ? circuit : undefined;
-  else if (circuit !== undefined && !parkedOn) {
-    const counts = verdict === "success" ? instance.spec?.circuit?.windowMs === undefined : verdict !== undefined;
-    const reason = outcome.type === "error" ? `${outcome.error.name}: ${outcome.error.message}` : undefined;
-    if (counts || pass?.probe !== false) {
-      notify(state, circuit, {
-        ...address,
-        verdict: verdict && pass && { result: verdict, epoch: pass.epoch, reason },
-        holdUntilMs: resumesAt,
-      });
-    }
-  }
-
-  const pool = report.pool ?? held.pool;
-  const holdsPool = outcome.type === "rescheduled" && outcome.decision.holdPool;
-  if (pool !== undefined && parkedOn !== "pool")
-    notify(state, pool, { ...address, holdUntilMs: holdsPool ? resumesAt : undefined });
-}
-
-/** A report that is late or repeated changes no instance. It only shows that its code no longer runs. */
-function onStaleReport(state: DagState, { outcome, circuit, pool, runId, taskId, mapIndex, token }: Report): void {
-  forgetRevoked(state, token);
-  if (outcome.type === "parked") return;
-  for (const name of [circuit?.probe ? circuit.name : undefined, pool]) {
-    if (name !== undefined) notify(state, name, { runId, taskId, mapIndex, token });
-  }
-}
-
 export function applyReport(state: DagState, report: Report): void {
   const instance = leased(state, report);
   if (!instance) return onStaleReport(state, report);
@@ -241,25 +197,3 @@ export function applyReport(state: DagState, report: Report): void {
 /** It waits for a TaskObject's wake-up. */
 export const isParked = ({ state, wait: on }: Instance): boolean =>
   state === "up_for_reschedule" || on?.kind === "circuit" || on?.kind === "pool";
-
-/** Logs are kept whatever became of the lease: what a cancelled task last said is worth having. */
-export function applyLogs(state: DagState, chunk: LogChunk): void {
-  const header = readHeader(state, chunk.runId);
-  if (!header || header.seq > chunk.token) return;
-  const { taskId, mapIndex, token, part, tryNumber, lines } = chunk;
-  state.outbox.add({
-    kind: "log",
-    dagId: state.dagId,
-    runSeq: header.seq,
-    taskId,
-    mapIndex,
-    token,
-    part,
-    tryNumber,
-    lines,
-  });
-  const instance = leased(state, chunk);
-  if (!instance) return;
-  instance.loggedBytes = Math.max(instance.loggedBytes ?? 0, chunk.bytes);
-  touch(state, instance);
-}

@@ -1,6 +1,6 @@
 // Reading and writing one run's rows.
 import { Refusal } from "../refusal.ts";
-import { putJson, readJson } from "../store.ts";
+import { readJson } from "../store.ts";
 import { graphById } from "./graph.ts";
 import { Instance } from "./instance.ts";
 import { keys } from "./keys.ts";
@@ -69,8 +69,12 @@ export function requireInstance(run: Run, taskId: string, mapIndex: number): Ins
 export function saveRun(state: DagState, run: Run): void {
   const { header } = run;
   for (const page of run.unsavedPages) {
-    if (page === 0) putJson(state.store, keys.run(header.runId), { header, page: run.page(0) });
-    else putJson(state.store, keys.page(header.seq, page), run.page(page));
+    const instances = `[${run
+      .page(page)
+      .map((instance) => instance.json)
+      .join(",")}]`;
+    if (page === 0) state.store.put(keys.run(header.runId), `{"header":${JSON.stringify(header)},"page":${instances}}`);
+    else state.store.put(keys.page(header.seq, page), instances);
   }
   run.unsavedPages.clear();
 }

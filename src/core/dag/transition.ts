@@ -54,6 +54,7 @@ export function watchTimer(state: DagState, run: Run, at: number): void {
 
 /** For a change that history need not hear of, such as a renewed lease. */
 export function touch(state: DagState, instance: Instance): void {
+  instance.changed();
   instance.run.unsavedPages.add(pageOf(instance));
   state.changedRuns.add(instance.run);
   watchTimer(state, instance.run, instance.nextTimer);

@@ -1,4 +1,4 @@
-import { formatDuration } from "../../core/duration.ts";
+import { withinLimit } from "../../core/time-limit.ts";
 import type { SetTimer } from "../definition.ts";
 
 /** Rejects, and aborts the signal that `work` was given, if it has not answered in time. */
@@ -8,15 +8,6 @@ export async function withinTime<Result>(
   work: (signal: AbortSignal) => Result | Promise<Result>,
 ): Promise<Result> {
   const controller = new AbortController();
-  const late = Promise.withResolvers<never>();
-  const cancel = setTimer(limitMs, () => {
-    const error = new Error(`it gave no answer within ${formatDuration(limitMs)}`);
-    late.reject(error);
-    controller.abort(error);
-  });
-  try {
-    return await Promise.race([late.promise, work(controller.signal)]);
-  } finally {
-    cancel();
-  }
+  const abort = (reason: Error): void => controller.abort(reason);
+  return withinLimit({ setTimer }, work(controller.signal), { limitMs, what: "it", abort }) as Result;
 }

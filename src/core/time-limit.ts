@@ -1,5 +1,5 @@
-import { formatDuration } from "../core/duration.ts";
-import type { Runtime } from "../core/runtime.ts";
+import { formatDuration } from "./duration.ts";
+import type { Runtime } from "./runtime.ts";
 
 function timeoutError(what: string, limitMs: number): Error {
   return Object.assign(new Error(`${what} did not finish within ${formatDuration(Math.round(limitMs))}.`), {
@@ -16,7 +16,11 @@ export interface TimeLimit {
 }
 
 /** Waits for what user code returned, but not past the limit: code that ignores its signal is left behind. */
-export function withinLimit(runtime: Runtime, result: unknown, { limitMs, what, abort, onWait }: TimeLimit): unknown {
+export function withinLimit(
+  runtime: Pick<Runtime, "setTimer">,
+  result: unknown,
+  { limitMs, what, abort, onWait }: TimeLimit,
+): unknown {
   if (typeof (result as PromiseLike<unknown> | undefined)?.then !== "function") return result;
   return new Promise((resolve, reject) => {
     const stop = (reason: Error): void => {
