@@ -50,6 +50,7 @@ export class Driver {
     const calm: Conditions = {
       env: () => env,
       carry: (_call, perform) => perform(),
+      copy: (value) => structuredClone(value),
       deliveries: (messages) => messages.map((message) => ({ delayMs: 0, messages: [message] })),
       alarmDelays: () => [0],
       log: (level, event, fields) => void this.workerLog.push({ level, event, fields }),

@@ -18,6 +18,8 @@ export interface Conditions {
   env(process: Process): object;
   /** Takes a call to its target, where `perform` gives it effect, and the answer back. */
   carry<Result>(call: Call, perform: () => Promise<Result>): Promise<Result>;
+  /** What arrives when a value is sent, so that no two processes share memory. */
+  copy<Value>(value: Value): Value;
   /** The batches in which sent messages arrive. */
   deliveries(messages: QueueMessage[]): { delayMs: number; messages: QueueMessage[] }[];
   /** How late each firing of a due alarm is. With none, the alarm is dropped. */

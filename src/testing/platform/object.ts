@@ -34,10 +34,11 @@ export class VirtualObject {
   }
 
   async call(command: string, input: unknown): Promise<unknown> {
+    const { conditions } = this.#setup;
     const { host, process } = this.#wake();
     try {
       return await process.serve(async () =>
-        structuredClone(await host.call(command as never, structuredClone(input) as never)),
+        conditions.copy(await host.call(command as never, conditions.copy(input) as never)),
       );
     } finally {
       if (process.alive) this.store.makeDurable();

@@ -63,9 +63,9 @@ export class VirtualPlatform {
           this.#startRunner(dagId, consumerId),
         ),
       writeHistory: (records) => {
-        const sent = JSON.stringify(records);
+        const sent = conditions.copy(records);
         return carry({ from, to: "history", name: "", command: "write", input: records }, async () =>
-          this.history.write(JSON.parse(sent) as typeof records),
+          this.history.write(sent),
         );
       },
       log: (level, event, fields) => {

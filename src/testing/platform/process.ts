@@ -20,6 +20,7 @@ export class Process {
 
   kill(): void {
     this.alive = false;
+    if (this.#killListeners.size === 0) return;
     const reason = new Error(`The ${this.kind} "${this.name}" was reset.`);
     for (const listener of this.#killListeners) listener(reason);
     this.#killListeners.clear();

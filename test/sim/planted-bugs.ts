@@ -1,0 +1,63 @@
+// Bugs that the simulator must catch. Each is patched into the engine's source as Node loads it.
+import { registerHooks } from "node:module";
+import type { Guarantee } from "./world.ts";
+
+interface PlantedBug {
+  file: string;
+  right: string;
+  wrong: string;
+  breaks: Guarantee[];
+}
+
+export const plantedBugs: Record<string, PlantedBug> = {
+  staleTokenAccepted: {
+    file: "src/core/dag/reports.ts",
+    right: "instance?.token === token && instance.isLeased",
+    wrong: "instance?.isLeased",
+    breaks: ["one-result", "caps"],
+  },
+  boundOffByOne: {
+    file: "src/core/reschedule.ts",
+    right: "count >= maxReschedules",
+    wrong: "count > maxReschedules",
+    breaks: ["reschedule-bounds"],
+  },
+  everyoneProbes: {
+    file: "src/core/guard/circuit.ts",
+    right: "isTurnFree(state, circuit) && state.meta.waiting === 0",
+    wrong: "true",
+    breaks: ["circuit"],
+  },
+  oneSlotTooMany: {
+    file: "src/core/guard/pool.ts",
+    right: "sizeOf(pool) - state.holders.size",
+    wrong: "sizeOf(pool) + 1 - state.holders.size",
+    breaks: ["caps"],
+  },
+  outboxEmptiedByFailedWrite: {
+    file: "src/core/outbox.ts",
+    right: "if (written) for (const key of keys)",
+    wrong: "for (const key of keys)",
+    breaks: ["history", "reschedule-bounds", "circuit"],
+  },
+  lostTicketNeverResent: {
+    file: "src/core/dag/dispatch.ts",
+    right: "now + backoffMs(RESEND, lane.resends)",
+    wrong: "NEVER",
+    breaks: ["runs-finish"],
+  },
+};
+
+export function plant(name: string): void {
+  const bug = plantedBugs[name];
+  if (!bug) throw new Error(`No planted bug is called "${name}". There are: ${Object.keys(plantedBugs).join(", ")}.`);
+  registerHooks({
+    load(url, context, nextLoad) {
+      const loaded = nextLoad(url, context);
+      if (!url.endsWith(bug.file)) return loaded;
+      const parts = String(loaded.source as Buffer).split(bug.right);
+      if (parts.length !== 2) throw new Error(`${bug.file} must hold this exactly once, for "${name}": ${bug.right}`);
+      return { ...loaded, source: parts.join(bug.wrong) };
+    },
+  });
+}

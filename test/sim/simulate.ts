@@ -1,0 +1,139 @@
+// One seed: a storm of faults, then calm, in which everything must finish, and then the checks.
+import { poolObjectName, SYSTEM_DAG } from "../../src/core/names.ts";
+import type { Runtime } from "../../src/core/runtime.ts";
+import { promisesSettled } from "../../src/testing/platform/clock.ts";
+import { checkCaps } from "./checks/caps.ts";
+import { checkCircuits } from "./checks/circuits.ts";
+import { checkGraphOrder } from "./checks/graph.ts";
+import { checkGuardsAtRest } from "./checks/guards.ts";
+import { checkHistory } from "./checks/history.ts";
+import { checkNotifications } from "./checks/notifications.ts";
+import { checkReschedules } from "./checks/reschedules.ts";
+import { checkResults } from "./checks/results.ts";
+import { checkBackfillsFinish, checkOneRun, checkRunsFinish } from "./checks/runs.ts";
+import { isRightlyBlocked, readRuns, type FinalRun } from "./ending.ts";
+import type { FaultCounts } from "./faults.ts";
+import { Operator } from "./operator.ts";
+import { POOL, START_MS, STORM_MS } from "./plan.ts";
+import { World, type Violation } from "./world.ts";
+
+const MINUTE_MS = 60_000;
+const DAY_MS = 24 * 60 * MINUTE_MS;
+/** Far more than any seed needs, so reaching it means that something spins. */
+const MOST_EVENTS = 60_000;
+
+export interface SeedResult {
+  violations: Violation[];
+  fired: FaultCounts;
+  runs: number;
+  executions: number;
+}
+
+class Simulation {
+  readonly world: World;
+  readonly #client: Runtime;
+  #events = 0;
+
+  constructor(seed: number, tracing: boolean) {
+    this.world = new World(seed, tracing);
+    this.#client = this.world.platform.client("operator");
+  }
+
+  async run(): Promise<FinalRun[]> {
+    const { world } = this;
+    world.trace(JSON.stringify(world.plan));
+    new Operator(world, this.#client).schedule();
+    // Three more minutes let late calls and messages land, and the minute trigger revive what was dropped.
+    for (let atMs = 0; atMs < STORM_MS + 3 * MINUTE_MS; atMs += MINUTE_MS) {
+      world.clock.setTimer(atMs, () => this.#minuteTrigger());
+    }
+    await this.#runUntil(START_MS + STORM_MS);
+    world.faults.active = false;
+    world.trace("The faults stop.");
+    const runs = await this.#finish();
+    await this.#check(runs);
+    return runs;
+  }
+
+  #minuteTrigger(): void {
+    const { faults, plan, clock } = this.world;
+    if (faults.strikes("cronMissed")) return;
+    const dagIds = [...plan.dags.map(({ id }) => id), SYSTEM_DAG];
+    for (const dagId of faults.strikes("cronDoubled") ? [...dagIds, ...dagIds] : dagIds) {
+      this.#client.callDag(dagId, "visit", { tickMs: clock.nowMs }).catch(() => {});
+    }
+  }
+
+  async #runUntil(limitMs: number): Promise<void> {
+    do {
+      if (++this.#events > MOST_EVENTS) throw new Error("The engine never comes to rest.");
+      await promisesSettled();
+    } while (this.world.clock.fireNext(limitMs));
+  }
+
+  /** Runs until nothing but pruning is left, and lifts the holds that by design only an operator can lift. */
+  async #finish(): Promise<FinalRun[]> {
+    const { world } = this;
+    for (;;) {
+      await this.#runUntil(world.clock.nowMs + DAY_MS);
+      if (await this.#resume()) continue;
+      const runs = await readRuns(world, this.#client);
+      if (!(await this.#cancelBlockedByPast(runs))) return runs;
+    }
+  }
+
+  async #resume(): Promise<boolean> {
+    const { plan, platform } = this.world;
+    const { callDag, callTask } = this.#client;
+    let resumed = false;
+    for (const { id } of plan.dags) {
+      for (const { backfillId, state } of (await callDag(id, "listBackfills", { limit: 100 })).items) {
+        if (state !== "paused") continue;
+        await callDag(id, "steerBackfill", { backfillId: backfillId!, action: "resume", actor: "operator" });
+        resumed = true;
+      }
+      if (!(await callDag(id, "getStatus", null)).paused) continue;
+      await callDag(id, "setPaused", { paused: false, actor: "operator" });
+      resumed = true;
+    }
+    const [name, spec] = [poolObjectName(POOL), platform.definitions.pools.get(POOL)!];
+    if (!platform.objects.task.has(name) || (await callTask(name, "getPool", { spec })).slots > 0) return resumed;
+    await callTask(name, "resizePool", { spec, slots: null, actor: "operator" });
+    return true;
+  }
+
+  /** `dependsOnPast` waits for ever behind a run in which the task did not succeed. */
+  async #cancelBlockedByPast(runs: FinalRun[]): Promise<boolean> {
+    const blocked = runs.filter((run) => isRightlyBlocked(run, runs));
+    for (const { dag, view } of blocked) {
+      await this.#client.callDag(dag.id, "cancel", { runId: view.runId, actor: "operator" });
+    }
+    return blocked.length > 0;
+  }
+
+  async #check(runs: FinalRun[]): Promise<void> {
+    const { world } = this;
+    checkRunsFinish(world, runs);
+    if (world.violations.length > 0) return;
+    const checks = [checkOneRun, checkResults, checkGraphOrder, checkReschedules, checkCircuits, checkCaps];
+    for (const check of [...checks, checkHistory, checkNotifications]) check(world, runs);
+    await checkBackfillsFinish(world, this.#client);
+    await checkGuardsAtRest(world, this.#client);
+
+    const executions = world.witness.executions.length;
+    await this.#runUntil(world.clock.nowMs + 40 * DAY_MS);
+    if (world.witness.executions.length > executions) world.violate("one-run", "Pruning made work run again.");
+    checkHistory(world, await readRuns(world, this.#client));
+  }
+}
+
+export async function simulate(seed: number, tracing = false): Promise<SeedResult> {
+  const simulation = new Simulation(seed, tracing);
+  const { world } = simulation;
+  const runs = await simulation.run().catch((error: unknown) => {
+    world.violate("no-crash", error instanceof Error ? `${error.stack}` : String(error));
+    return [];
+  });
+  const { violations, faults, witness } = world;
+  return { violations, fired: faults.fired, runs: runs.length, executions: witness.executions.length };
+}
