@@ -28,7 +28,7 @@ async function runTaskCallback(
       ...scope.context(),
       error,
       reason,
-      output: output === undefined ? undefined : (JSON.parse(output) as unknown),
+      output,
     };
     await limited(place, name, scope.controller, callback(context));
   } catch (thrown) {

@@ -96,6 +96,8 @@ export interface DagCommands {
   deleteRun(input: OnRun & Acted): null;
   /** `value` is checked JSON. `key` comes from a minted URL. The same value again is `created: false`, another a conflict. */
   sendEvent(input: OnRun & Acted & { taskId: string; value: string; key?: string }): { created: boolean };
+  /** Refuses a key that was not minted for this task of this run. */
+  checkEventKey(input: OnRun & { taskId: string; key: string }): null;
   setPaused(input: Acted & { paused: boolean }): DagStatus;
   getStatus(input: null): DagStatus & { activeRuns: number; alarmAtMs: number | null };
   /** The task ids of stored graphs, for reading `RunRecord.taskStates`. */

@@ -85,7 +85,7 @@ export interface Lease {
 }
 
 export type Job =
-  | { type: "taskCallback"; name: TaskCallback; lease: Lease; error?: ErrorView; reason?: string; output?: string }
+  | { type: "taskCallback"; name: TaskCallback; lease: Lease; error?: ErrorView; reason?: string; output?: unknown }
   | { type: "runCallback"; name: RunCallback; run: RunSummary; params: string }
   | { type: "alert"; channel: number; alert: Alert }
   | { type: "asset"; reader: string; id: string; update: AssetUpdate }

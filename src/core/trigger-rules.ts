@@ -19,7 +19,7 @@ const rules: Record<TriggerRule, (tally: Tally) => RuleOutcome> = {
   all_success: (t) => (t.broken ? "upstream_failed" : onceDone(t, t.skipped ? "skipped" : "run")),
   all_failed: (t) => (t.success || t.skipped ? "skipped" : onceDone(t, "run")),
   all_done: (t) => onceDone(t, "run"),
-  all_done_min_one_success: (t) => onceDone(t, t.skipped ? "skipped" : t.success ? "run" : "upstream_failed"),
+  all_done_min_one_success: (t) => (t.skipped ? "skipped" : onceDone(t, t.success ? "run" : "upstream_failed")),
   all_skipped: (t) => (t.success || t.broken ? "skipped" : onceDone(t, "run")),
   one_success: (t) => (t.success ? "run" : onceDone(t, t.broken ? "upstream_failed" : "skipped")),
   one_failed: (t) => (t.broken ? "run" : onceDone(t, "skipped")),

@@ -89,5 +89,8 @@ export async function sendEvent(service: Service, { dagId, ...event }: EventRequ
   if (task.spec.kind !== "event") {
     throw new Refusal("invalid", `Task "${event.taskId}" takes no event. Only a task made by waitForEvent does.`);
   }
+  const { runId, taskId, key } = event;
+  // First, so that a stranger learns nothing of the event's schema.
+  if (key !== undefined) await service.callDag(dagId, "checkEventKey", { runId, taskId, key });
   return service.callDag(dagId, "sendEvent", { ...event, value: checkEvent(task, event.value) });
 }

@@ -2,10 +2,10 @@
 import { DurableObject } from "#workers";
 import { consumeAsRunner } from "../consumer/consume.ts";
 import type { ObjectStorage, Runtime } from "../core/runtime.ts";
-import { NEVER } from "../core/store.ts";
 import type { Definitions } from "../define/definition.ts";
 import { DagHost } from "../objects/dag-host.ts";
 import { TaskHost } from "../objects/task-host.ts";
+import { objectStorage } from "./object-storage.ts";
 import { cloudflareRuntime, consumerRuntime } from "./runtime.ts";
 import { answerCall, type WireAnswer } from "./wire.ts";
 
@@ -17,21 +17,6 @@ interface Host {
 }
 
 type HostClass = new (name: string, storage: ObjectStorage, runtime: Runtime, definitions: Definitions) => Host;
-
-function objectStorage(storage: DurableObjectStorage): ObjectStorage {
-  const { kv } = storage;
-  return {
-    get: (key) => kv.get<string>(key),
-    put: (key, value) => kv.put(key, value),
-    delete: (key) => void kv.delete(key),
-    list: (range) => [...kv.list<string>(range.limit === NEVER ? { ...range, limit: undefined } : range)],
-    transaction: (action) => storage.transactionSync(action),
-    sync: () => storage.sync(),
-    getAlarm: () => storage.getAlarm(),
-    // It takes effect at once, inside the transaction. A failure breaks the object, which then restarts.
-    setAlarm: (atMs) => void storage.setAlarm(atMs),
-  };
-}
 
 function hostClass(Host: HostClass, definitions: Definitions): ObjectClass {
   return class extends DurableObject {

@@ -5,7 +5,7 @@ import { receiveUpdate } from "./assets.ts";
 import { getBackfill, listBackfills, startBackfill, steerBackfill } from "./backfill.ts";
 import { getInstance, listInstances } from "./describe-instance.ts";
 import { describeGraph, describeRun } from "./describe-run.ts";
-import { sendEvent } from "./events.ts";
+import { checkEventKey, sendEvent } from "./events.ts";
 import { exchange, wake } from "./exchange.ts";
 import { graphById } from "./graph.ts";
 import { describeStatus } from "./history-batch.ts";
@@ -24,6 +24,7 @@ type Rules<Names extends keyof DagCommands> = {
 
 type Query =
   | "getRun"
+  | "checkEventKey"
   | "getRunGraph"
   | "listInstances"
   | "getInstance"
@@ -36,6 +37,7 @@ type Query =
 export const dagQueries: Rules<Query> = {
   getRun: (state, { runId }) => describeRun(state, runId),
   getRunGraph: (state, { runId }) => describeGraph(requireRun(state, runId).graph),
+  checkEventKey,
   listInstances,
   getInstance,
   getTaskIds: (state, { graphIds }) =>

@@ -20,9 +20,12 @@ export function addCallback(state: DagState, instance: Instance, name: TaskCallb
   const lease = describeLease(instance, state.nextId(), describeLeasedRun(state, run.header, params ?? ""), []);
   lease.tryNumber = instance.tries ?? 0;
   const reason = instance.note ?? instance.retryReason;
+  // Parsed, since as text inside the job's JSON it could double in size and outgrow a row.
+  const json = readOutput(state, instance);
+  const output: unknown = json === undefined ? undefined : JSON.parse(json);
   addJob(
     state,
-    { type: "taskCallback", name, lease, error, reason, output: readOutput(state, instance) },
+    { type: "taskCallback", name, lease, error, reason, output },
     { lane: spec.queue, paramsOf: params === undefined ? seq : undefined },
   );
 }

@@ -13,18 +13,17 @@ import { touchHeader } from "./transition.ts";
 /** The order of an object's keys does not count. */
 export const isSameJson = (a: string, b: string): boolean => a === b || dequal(JSON.parse(a), JSON.parse(b));
 
-function isMintedKey(state: DagState, runId: string, taskId: string, key: string): boolean {
+/** The same answer for a wrong key as for a wrong run, since the caller has no token. */
+export function checkEventKey(state: DagState, { runId, taskId, key }: InputOf<DagCommands["checkEventKey"]>): null {
   const minted = readHeader(state, runId)?.eventKeys?.[taskId];
-  return typeof minted === "string" && isSameSecret(minted, key);
+  if (typeof minted === "string" && isSameSecret(minted, key)) return null;
+  throw new Refusal("forbidden", "This event URL is not valid, or no longer is.");
 }
 
 /** Returns whether the event is new. One that comes early is kept until its task begins. */
 export function sendEvent(state: DagState, input: InputOf<DagCommands["sendEvent"]>): boolean {
   const { runId, taskId, value, key, actor } = input;
-  // The same answer for a wrong key as for a wrong run, since the caller has no token.
-  if (key !== undefined && !isMintedKey(state, runId, taskId, key)) {
-    throw new Refusal("forbidden", "This event URL is not valid, or no longer is.");
-  }
+  if (key !== undefined) checkEventKey(state, { runId, taskId, key });
   const run = requireRun(state, runId);
   const instance = requireInstance(run, taskId, -1);
   if (instance.shape.kind !== "event") throw new Refusal("invalid", `Task "${taskId}" does not wait for an event.`);

@@ -1,7 +1,7 @@
 // Work that changes no task's state: callbacks, alerts and asset updates. Each is stored, and run at least once.
 import { backoffMs, doubling } from "../backoff.ts";
 import type { ExchangeRequest, Job, LeasedJob } from "../protocol.ts";
-import { dueRange, firstTime, listJson, putJson, readJson, sortable } from "../store.ts";
+import { dueRange, firstTime, listJson, NEVER, putJson, readJson, sortable } from "../store.ts";
 import { keys } from "./keys.ts";
 import type { Lane } from "./lane.ts";
 import type { DagState } from "./state.ts";
@@ -11,8 +11,14 @@ import { readParams } from "./values.ts";
 export const JOB_TIMEOUT_MS = 30_000;
 const JOB_LEASE_MS = JOB_TIMEOUT_MS + 15_000;
 const RETRY = doubling(5_000, 3_600_000);
-/** With the delays above, about three days. An asset update is never given up. */
-const MAX_ATTEMPTS = 80;
+/** An alert is tried for about three days. A callback is tried again only when it is lost, and may be what crashes. */
+const MAX_ATTEMPTS: Record<Job["type"], number> = {
+  alert: 80,
+  asset: NEVER,
+  taskCallback: 10,
+  runCallback: 10,
+  ping: 1,
+};
 
 interface StoredJob {
   job: Job;
@@ -55,13 +61,13 @@ export function claimJobs(state: DagState, lane: Lane, limit: number): LeasedJob
   for (const [key, stored] of listJson<StoredJob>(state.store, dueRange(keys.jobs(lane.name), state.now, limit))) {
     state.store.delete(key);
     const job = withParams(state, stored);
-    if (job && (stored.attempts < MAX_ATTEMPTS || job.type === "asset")) {
+    if (job && stored.attempts < MAX_ATTEMPTS[job.type]) {
       leased.push({
         key: store(state, lane, state.now + JOB_LEASE_MS, { ...stored, attempts: stored.attempts + 1 }),
         job,
       });
     } else {
-      const cause = job ? `not done after ${MAX_ATTEMPTS} attempts` : "its run was deleted";
+      const cause = job ? `not done after ${stored.attempts} attempts` : "its run was deleted";
       state.effects.warnings.push({ event: "job_dropped", fields: { type: stored.job.type, cause } });
     }
   }

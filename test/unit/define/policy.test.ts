@@ -99,7 +99,7 @@ describe("rules and lists", () => {
     timers.get(30_000)();
     expect(await decision).toEqual({ action: "default" });
     expect(signal.aborted).toBe(true);
-    expect(warnings[0]).toContain("no answer within 30s");
+    expect(warnings[0]).toContain("did not finish within 30s");
   });
 });
 
