@@ -126,8 +126,9 @@ export function watchUntilCaughtUp(state: DagState, name: string): void {
   if (state.store.get(backstopMark(name)) !== BEHIND) state.store.put(backstopMark(name), BEHIND);
 }
 
-export function fireBackstops(state: DagState): void {
-  if (state.backstopDueAt > state.now) return;
+/** Returns the TaskObjects whose backstop was due. */
+export function fireBackstops(state: DagState): string[] {
+  if (state.backstopDueAt > state.now) return [];
   const due = listJson<{ name: string; round: number }>(state.store, dueRange(prefixes.backstops, state.now, 200));
   for (const [key, { name, round }] of due) {
     state.store.delete(key);
@@ -140,4 +141,5 @@ export function fireBackstops(state: DagState): void {
     }
   }
   state.backstopDueAt = firstTime(state.store, prefixes.backstops);
+  return due.map(([, { name }]) => name);
 }

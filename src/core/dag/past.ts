@@ -1,4 +1,6 @@
 // `dependsOnPast`: a task waits for the same task in the run with the logical date before.
+import type { TaskSpec } from "../spec.ts";
+import { isRunFinished } from "../states.ts";
 import type { Instance } from "./instance.ts";
 import { channels, keys, prefixes } from "./keys.ts";
 import { wakeRun } from "./residency.ts";
@@ -13,13 +15,23 @@ function neighbour(state: DagState, header: RunHeader, side: "before" | "after")
   return entry && readRun(state, entry[1]);
 }
 
+const satisfies = (past: Instance | undefined): boolean =>
+  past?.state === "success" || (past?.state === "skipped" && !past.outage);
+
 /** The id of the earlier run that holds this instance back, if one does. */
 export function blockedByPast(state: DagState, instance: Instance): string | undefined {
   const previous = neighbour(state, instance.run.header, "before");
   if (!previous?.graph.indexOf.has(instance.shape.id)) return undefined;
-  const past = previous.find(instance.shape.id, -1);
-  const satisfied = past?.state === "success" || (past?.state === "skipped" && !past.outage);
-  return satisfied ? undefined : previous.header.runId;
+  return satisfies(previous.find(instance.shape.id, -1)) ? undefined : previous.header.runId;
+}
+
+/** Whether pruning this run would let a task start that it holds back, now or in a run that is still to come. */
+export function holdsBackSuccessor(state: DagState, run: Run): boolean {
+  const isOwed = ({ id, dependsOnPast }: TaskSpec): boolean =>
+    dependsOnPast === true && run.graph.indexOf.has(id) && !satisfies(run.find(id, -1));
+  if (!run.header.dated || !state.spec?.tasks.some(isOwed)) return false;
+  const next = neighbour(state, run.header, "after");
+  return !next || !isRunFinished(next.header.state);
 }
 
 export const waitsForPast = (instance: Instance): boolean => instance.wait?.channel === channels.past;

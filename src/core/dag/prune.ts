@@ -3,8 +3,8 @@ import { isRunFinished } from "../states.ts";
 import { dueRange, firstTime, listJson, NEVER, putJson } from "../store.ts";
 import { iso } from "../text.ts";
 import { keys, prefixes } from "./keys.ts";
-import { recheckSuccessor } from "./past.ts";
-import { drop } from "./residency.ts";
+import { holdsBackSuccessor, recheckSuccessor } from "./past.ts";
+import { drop, listForPruning } from "./residency.ts";
 import { readRun } from "./run-storage.ts";
 import type { Run } from "./run.ts";
 import { noteRemovedTick } from "./schedule.ts";
@@ -55,7 +55,9 @@ function pruneRuns(state: DagState, before: number): void {
       const run = readRun(state, runIds.shift() ?? "");
       weight += 10 + (run?.instances().length ?? 0);
       // A run that was cleared since is on a later list, or will be.
-      if (run && isRunFinished(run.header.state) && (run.header.endedAt ?? 0) <= before) removeRun(state, run);
+      if (!run || !isRunFinished(run.header.state) || (run.header.endedAt ?? 0) > before) continue;
+      if (holdsBackSuccessor(state, run)) listForPruning(state, [run.header.runId]);
+      else removeRun(state, run);
     }
     if (runIds.length > 0) return putJson(state.store, key, runIds);
     state.store.delete(key);

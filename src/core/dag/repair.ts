@@ -35,10 +35,11 @@ export function cancel(state: DagState, { runId, actor, note }: InputOf<DagComma
 const didNotSucceed = ({ state }: Instance): boolean =>
   state === "failed" || state === "upstream_failed" || state === "cancelled";
 
-function choose(run: Run, { taskIds, mapIndex = -1, onlyFailed }: ClearInput): Instance[] {
+function choose(run: Run, { taskIds, mapIndex = -1, onlyFailed, downstream }: ClearInput): Instance[] {
   const named = taskIds ? [...new Set(taskIds)].map((taskId) => requireInstance(run, taskId, mapIndex)) : run.tasks;
   if (!onlyFailed) return named;
-  return named.flatMap((instance) => {
+  const within = downstream ? new Set([...named, ...followersOf(run, named, true)]) : named;
+  return [...within].flatMap((instance) => {
     const items = instance.mapIndex < 0 ? run.itemsOf(instance).filter(didNotSucceed) : [];
     return items.length > 0 ? items : [instance].filter(didNotSucceed);
   });

@@ -110,7 +110,11 @@ export function putAwayIdleRuns(state: DagState, all: boolean): void {
     countAsleep(state, run, 1);
     drop(state, run);
   }
-  if (finished.length === 0) return;
-  putJson(state.store, `${prefixes.finished}${sortable(state.now)}/${state.nextId()}`, finished);
+  if (finished.length > 0) listForPruning(state, finished);
+}
+
+/** Has these runs looked at once the retention has passed. */
+export function listForPruning(state: DagState, runIds: string[]): void {
+  putJson(state.store, `${prefixes.finished}${sortable(state.now)}/${state.nextId()}`, runIds);
   state.pruneAt = Math.min(state.pruneAt, state.now + state.settings.retentionMs);
 }
