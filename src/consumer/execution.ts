@@ -122,8 +122,9 @@ export class Execution {
     const key = await this.#limited("The circuit's `key`", CHECK_TIMEOUT_MS, task.circuitKey?.(context));
     const text = typeof key === "number" ? String(key) : key;
     if (typeof text === "string" && text !== "" && text.length <= limits.keyLength && text.isWellFormed()) return text;
-    const got = formatValue(key).slice(0, limits.keyLength + 1);
-    throw new FailError(`The circuit's key must be a text of 1 to ${limits.keyLength} characters, but it is: ${got}`);
+    const isLong = typeof text === "string" && text.length > limits.keyLength;
+    const got = isLong ? `has ${text.length} characters` : `is: ${formatValue(key).slice(0, limits.keyLength)}`;
+    throw new FailError(`The circuit's key must be a text of 1 to ${limits.keyLength} characters, but it ${got}`);
   }
 
   /** Returns the outcome if the task may not start. */
