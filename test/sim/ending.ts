@@ -61,9 +61,10 @@ export function isRightlyBlocked(run: FinalRun, runs: FinalRun[]): boolean {
   const inOrder = runs
     .filter(({ dag }) => dag === run.dag)
     .toSorted((a, b) => Date.parse(a.view.logicalDate) - Date.parse(b.view.logicalDate) || a.runSeq - b.runSeq);
-  const before = inOrder[inOrder.indexOf(run) - 1];
+  // A run that began while a deploy had taken the task away does not count as the one before.
+  const earlier = inOrder.slice(0, inOrder.indexOf(run)).flatMap(({ instances }) => instances);
   return run.instances.some(({ taskId, waitingOn }) => {
-    const past = before?.instances.find((instance) => instance.taskId === taskId);
+    const past = earlier.findLast((instance) => instance.taskId === taskId && instance.mapIndex === -1);
     return waitingOn?.kind === "past" && past !== undefined && isTaskFinished(past.state) && past.state !== "success";
   });
 }

@@ -25,8 +25,10 @@ export class Operator {
     const habits = interventions.filter(() => random.chance(0.3));
     for (const dag of plan.dags) {
       let atMs = 0;
-      random.times(dag.every || dag.readsAsset ? 0 : 2, dag.every ? 2 : 5, (index) => {
-        atMs = random.chance(0.4) ? atMs : random.int(0, STORM_MS * 0.8);
+      const burst = random.chance(0.08);
+      const [fewest, most] = burst ? [8, 14] : dag.every || dag.readsAsset ? [0, 2] : [2, 5];
+      random.times(fewest, most, (index) => {
+        atMs = random.chance(burst ? 0.8 : 0.4) ? atMs : random.int(0, STORM_MS * 0.8);
         this.#planRun(dag, `r${index}`, atMs, habits);
       });
       if (habits.length === 0) continue;
@@ -97,6 +99,7 @@ export class Operator {
       case "backfill": {
         const reprocess = random.pick(["none", "failed", "all"] as const);
         if (reprocess !== "none" && dag.every) witness.reopenedDags.add(dag.id);
+        if (reprocess === "all") witness.backfilledDags.add(dag.id);
         const range = { fromMs: START_MS, toMs: this.#client.now(), maxActiveRuns: random.int(1, 2) };
         const started = await callDag(dag.id, "startBackfill", { ...range, reprocess, dryRun: false, actor });
         const steer = { backfillId: started.backfillId!, action: random.pick(["pause", "cancel"] as const), actor };

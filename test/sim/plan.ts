@@ -70,6 +70,9 @@ export interface Plan {
   dags: DagPlan[];
   pool: { slots: number; rateLimit?: { limit: number; per: number } };
   maxRunners: number;
+  leaseTimeout: number;
+  /** So short that runs are pruned while the storm lasts. */
+  retention?: number;
   alerts: boolean;
 }
 
@@ -171,6 +174,8 @@ export function drawPlan(random: Random): Plan {
       rateLimit: random.maybe(0.3, () => ({ limit: random.int(1, 3), per: random.int(1, 8) })),
     },
     maxRunners: random.pick([0, 2, 64]),
+    leaseTimeout: random.pick([6, 30, 30]),
+    retention: random.maybe(0.06, () => random.int(10, 30)),
     alerts: random.chance(0.25),
   };
 }

@@ -19,6 +19,8 @@ import { World, type Violation } from "./world.ts";
 
 const MINUTE_MS = 60_000;
 const DAY_MS = 24 * 60 * MINUTE_MS;
+/** Longer than history can be down, and than any backoff. */
+const REST_MS = 180 * MINUTE_MS;
 /** Far more than any seed needs, so reaching it means that something spins. */
 const MOST_EVENTS = 60_000;
 
@@ -75,7 +77,7 @@ class Simulation {
   async #finish(): Promise<FinalRun[]> {
     const { world } = this;
     for (;;) {
-      await this.#runUntil(world.clock.nowMs + DAY_MS);
+      await this.#runUntil(world.clock.nowMs + REST_MS);
       if (await this.#resume()) continue;
       const runs = await readRuns(world, this.#client);
       if (!(await this.#cancelBlockedByPast(runs))) return runs;
@@ -121,7 +123,7 @@ class Simulation {
     await checkGuardsAtRest(world, this.#client);
 
     const executions = world.witness.executions.length;
-    await this.#runUntil(world.clock.nowMs + 40 * DAY_MS);
+    await this.#runUntil(world.clock.nowMs + (world.plan.retention ? REST_MS : 40 * DAY_MS));
     if (world.witness.executions.length > executions) world.violate("one-run", "Pruning made work run again.");
     checkHistory(world, await readRuns(world, this.#client));
   }

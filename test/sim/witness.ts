@@ -58,9 +58,10 @@ export class Witness {
   readonly reopenedDags = new Set<string>();
   /** By run: how many answers to a trigger said that they had made it. */
   readonly acceptedRuns = new Map<string, number>();
-  /** Runs that an operator asked to delete, and those for which the answer was yes. */
+  /** Runs that an operator asked to delete. */
   readonly doomedRuns = new Set<string>();
-  readonly deletedRuns = new Set<string>();
+  /** DAGs in which a backfill may have made a removed run again. */
+  readonly backfilledDags = new Set<string>();
   readonly runRecords: RunRecord[] = [];
   /** Callbacks and alerts that ran, by a name that the checks can work out. */
   readonly notified = new Set<string>();
@@ -94,6 +95,10 @@ export class Witness {
   sawError(where: string, error: unknown): void {
     if (error instanceof Refusal || /Injected|was reset/.test(String(error))) return;
     this.#world.violate("no-crash", `${where} threw ${error instanceof Error ? error.stack : String(error)}`);
+  }
+
+  mayBeRemoved(key: string): boolean {
+    return this.doomedRuns.has(key) || this.#world.plan.retention !== undefined;
   }
 
   runIdsOf(dagId: string): Set<string> {
@@ -150,8 +155,6 @@ export class Witness {
         const key = runKey(name, run.runId);
         this.acceptedRuns.set(key, (this.acceptedRuns.get(key) ?? 0) + Number(created));
       }
-    } else if (command === "deleteRun") {
-      this.deletedRuns.add(runKey(name, (input as Address).runId));
     } else if (command === "clear") {
       const { runId } = input as ClearInput;
       for (const changed of (answer as RunChange).changed) {

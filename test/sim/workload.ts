@@ -100,7 +100,10 @@ function defineDag(world: World, plan: DagPlan): Dag {
   return defined;
 }
 
-export function definePlan(world: World, { dags, pool, maxRunners, alerts }: Plan): Definitions {
+export function definePlan(
+  world: World,
+  { dags, pool, maxRunners, leaseTimeout, retention, alerts }: Plan,
+): Definitions {
   const channel: AlertChannel = ({ kind, dagId }) => {
     if (world.faults.active && world.random.chance(0.3)) throw new Error("The alert channel is down.");
     if (kind === "run_failed") world.witness.notified.add(`alert ${dagId}`);
@@ -110,6 +113,8 @@ export function definePlan(world: World, { dags, pool, maxRunners, alerts }: Pla
     dags: dags.map((plan) => defineDag(world, plan)),
     pools: { [POOL]: { slots: pool.slots, rateLimit } },
     maxRunners,
+    leaseTimeout: seconds(leaseTimeout),
+    retention: seconds(retention),
     alerts: alerts ? [channel] : [],
   });
 }

@@ -14,7 +14,8 @@ export function checkNotifications(world: World, runs: FinalRun[]): void {
     if (!notified.has(name)) world.violate("notifications", `Nobody was told: ${name}.`);
   };
   const readerRuns = runs.filter(({ view }) => view.trigger === "asset");
-  const readerKeepsAll = doomedRuns.size === 0 && world.plan.dags.some((dag) => dag.readsAsset);
+  const readerKeepsAll =
+    doomedRuns.size === 0 && !world.plan.retention && world.plan.dags.some((dag) => dag.readsAsset);
   for (const { key, dag, view, instances } of runs.filter(({ untouched }) => untouched)) {
     if (dag.callbacks && runCallbacks[view.state]) expectCall(`${runCallbacks[view.state]} ${key}`);
     for (const instance of instances) {

@@ -67,7 +67,7 @@ function checkTries(world: World, run: FinalRun, instance: FinalInstance, execut
 
 export function checkResults(world: World, runs: FinalRun[]): void {
   const byInstance = Map.groupBy(world.witness.executions, (execution) => instanceKey(execution.dagId, execution));
-  for (const run of runs.filter(({ key }) => !world.witness.doomedRuns.has(key))) {
+  for (const run of runs.filter(({ key }) => !world.witness.mayBeRemoved(key))) {
     for (const instance of run.instances.filter(hasOwnCode)) {
       const executions = byInstance.get(instance.key) ?? [];
       if (instance.state === "success") checkSuccess(world, run, instance, executions);

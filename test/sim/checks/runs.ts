@@ -8,9 +8,9 @@ import { runKey } from "../witness.ts";
 import type { World } from "../world.ts";
 
 export function checkRunsFinish(world: World, runs: FinalRun[]): void {
-  const { acceptedRuns, doomedRuns } = world.witness;
+  const { acceptedRuns } = world.witness;
   for (const key of acceptedRuns.keys()) {
-    if (!doomedRuns.has(key) && !runs.some((run) => run.key === key)) {
+    if (!world.witness.mayBeRemoved(key) && !runs.some((run) => run.key === key)) {
       world.violate("runs-finish", `${key} was accepted and is gone.`);
     }
   }
@@ -33,15 +33,15 @@ export async function checkBackfillsFinish(world: World, client: Runtime): Promi
 }
 
 export function checkOneRun(world: World, runs: FinalRun[]): void {
-  const { acceptedRuns, doomedRuns, runRecords } = world.witness;
+  const { acceptedRuns, runRecords } = world.witness;
   for (const [key, created] of acceptedRuns) {
-    if (created > 1 && !doomedRuns.has(key)) world.violate("one-run", `${key} was created ${created} times.`);
+    if (created > 1 && !world.witness.mayBeRemoved(key))
+      world.violate("one-run", `${key} was created ${created} times.`);
   }
   const recordsByRun = Map.groupBy(runRecords, (record) => runKey(record.dagId, record.summary.runId));
   for (const [key, records] of recordsByRun) {
     const mayBeRemade =
-      doomedRuns.has(key) &&
-      (acceptedRuns.has(key) || runs.some((run) => run.key === key && run.view.backfillId !== null));
+      world.witness.mayBeRemoved(key) && (acceptedRuns.has(key) || world.witness.backfilledDags.has(records[0]!.dagId));
     if (!mayBeRemade && new Set(records.map((record) => record.runSeq)).size > 1) {
       world.violate("one-run", `${key} is the id of two runs.`);
     }
@@ -56,7 +56,8 @@ export function checkOneRun(world: World, runs: FinalRun[]): void {
     }
     for (const tickMs of dag.catchup ? ticks : []) {
       const key = runKey(dag.id, tickRunId(tickMs));
-      if (!recordsByRun.has(key) && !doomedRuns.has(key)) world.violate("one-run", `Catchup never made ${key}.`);
+      if (!recordsByRun.has(key) && !world.witness.mayBeRemoved(key))
+        world.violate("one-run", `Catchup never made ${key}.`);
     }
   }
 }
