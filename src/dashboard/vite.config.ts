@@ -1,10 +1,22 @@
+import { readFileSync } from "node:fs";
 import react from "@vitejs/plugin-react";
-import { defineConfig } from "vite";
+import { defineConfig, type Plugin } from "vite";
+
+/** Vite lists the licences of bundled scripts only, and the fonts' licence must travel with them too. */
+const fontLicenses: Plugin = {
+  name: "font-licenses",
+  generateBundle() {
+    for (const font of ["instrument-sans", "geist-mono"]) {
+      const source = readFileSync(new URL(import.meta.resolve(`@fontsource-variable/${font}/LICENSE`)));
+      this.emitFile({ type: "asset", fileName: `license-${font}.txt`, source });
+    }
+  },
+};
 
 export default defineConfig({
   // Relative, so that the page's <base> decides where Bide is mounted.
   base: "./",
-  plugins: [react()],
+  plugins: [react(), fontLicenses],
   resolve: { tsconfigPaths: true },
   build: {
     outDir: "../../dist/dashboard",

@@ -1,4 +1,4 @@
-import type { CircuitState, RunState, TaskState } from "../../core/states.ts";
+import type { CircuitState, RunState, TaskInstance, TaskState, WaitingOn } from "bide/client";
 
 export type Tone = "good" | "bad" | "wait" | "warn" | "busy" | "held" | "idle";
 export type State = TaskState | RunState | CircuitState | "paused" | "late" | "finished";
@@ -35,5 +35,19 @@ export const looks: Record<State, Look> = {
   half_open: { label: "Half open", tone: "wait", path: `${contacts}M4.5 10.5L11 7` },
   paused: { label: "Paused", tone: "idle", path: "M6 4.5v7m4-7v7" },
   late: { label: "Late", tone: "warn", path: "M4.5 13V3.5h7.5L10 6l2 2.5H4.5" },
-  finished: { label: "Finished", tone: "good", path: tick },
+  finished: { label: "Finished", tone: "idle", path: tick },
 };
+
+const waitLooks: Partial<Record<WaitingOn["kind"], Partial<Look>>> = {
+  circuit: { label: "Held by a circuit", tone: "held" },
+  pool: { label: "Waits for a slot" },
+  event: { label: "Waits for an event" },
+  sleep: { label: "Sleeping" },
+  sensor: { label: "Not yet" },
+};
+
+/** Says what a waiting instance waits for, where a few words can. */
+export const instanceLook = ({ state, waitingOn }: TaskInstance): Look => ({
+  ...looks[state],
+  ...(waitingOn && waitLooks[waitingOn.kind]),
+});

@@ -65,3 +65,9 @@ export function axisTicks(spanMs: number, count: number): number[] {
   const step = axisSteps.find((candidate) => candidate * count >= spanMs) ?? Math.ceil(spanMs / count / DAY) * DAY;
   return Array.from({ length: Math.floor(spanMs / step) + 1 }, (_, index) => index * step);
 }
+
+/** The engine's reasons and notes give times in UTC. */
+export const withLocalTimes = (text: string): string =>
+  text.replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g, (time) =>
+    Number.isNaN(Date.parse(time)) ? time : formatTime(time),
+  );

@@ -122,7 +122,7 @@ export function TaskGraph({ tasks, selected, renderTask }: TaskGraphProps): Reac
     return () => observer.disconnect();
   }, []);
   return (
-    <div ref={frame} className="graph" style={{ height: Math.max(220, layout.height + 4 * MARGIN) }}>
+    <div ref={frame} className="graph" style={{ height: Math.max(220, layout.height + 3 * MARGIN) }}>
       {box && (
         <RenderTask value={renderTask}>
           <ReactFlow
@@ -142,7 +142,7 @@ export function TaskGraph({ tasks, selected, renderTask }: TaskGraphProps): Reac
             preventScrolling={false}
           >
             <Background gap={20} />
-            <Tools layout={layout} box={box} selected={selected} />
+            <Tools key={selected} layout={layout} box={box} selected={selected} />
           </ReactFlow>
         </RenderTask>
       )}

@@ -10,7 +10,7 @@ import { VirtualRows } from "../ui/virtual-rows.tsx";
 
 type GridRun = Grid["items"][number];
 
-const CELL_PX = 24;
+const CELL_PX = 22;
 const RUNS_PER_DATE_LABEL = 7;
 const HEAD_ROW = -1;
 
@@ -33,10 +33,15 @@ function moveFocus(event: KeyboardEvent<HTMLElement>): void {
 function RunHeads({ runs }: { runs: GridRun[] }): ReactNode {
   const nowMs = useNow();
   const durations = runs.map((run) => elapsedMs(run, nowMs) ?? 0);
-  const longest = Math.max(...durations);
+  // One run that is stuck must not flatten the bars of all the others.
+  const finished = durations.filter((_, column) => runs[column]?.endedAt);
+  const longest = Math.max(...(finished.length > 0 ? finished : durations));
   return (
     <>
-      <span className="rows-label muted small">Runs, up to {formatSpan(longest)}</span>
+      <span className="rows-label grid-scale muted">
+        <span>{formatSpan(longest)}</span>
+        <span>Run</span>
+      </span>
       {runs.map((run, column) => {
         const duration = durations[column] ?? 0;
         const label = `Run of ${formatTime(run.logicalDate)}: ${looks[run.state].label}, ${formatSpan(duration)}`;
@@ -90,13 +95,15 @@ export function RunGrid({ grid }: { grid: Grid }): ReactNode {
   const dates = useMemo(() => runs.map((run) => formatTime(run.logicalDate)), [runs]);
   const frame = useRef<HTMLDivElement>(null);
   // The newest runs are on the right, so a narrow screen starts there.
-  useLayoutEffect(() => frame.current?.firstElementChild?.scrollTo({ left: runs.length * CELL_PX }), [runs.length]);
+  useLayoutEffect(() => {
+    void frame.current?.firstElementChild?.scrollTo({ left: runs.length * CELL_PX });
+  }, [runs.length]);
   return (
     <div ref={frame} className="grid">
       <VirtualRows
         aria-label="Tasks by run, oldest run first. Use the arrow keys to move."
         rows={grid.taskIds}
-        rowHeight={CELL_PX + 2}
+        rowHeight={CELL_PX + 4}
         minWidth={`calc(var(--label) + ${runs.length * CELL_PX + 12}px)`}
         head={<RunHeads runs={runs} />}
         onKeyDown={moveFocus}

@@ -41,7 +41,9 @@ export function DialogForm({ title, submitLabel, danger, disabled, onSubmit, chi
   const action = useAction(onSubmit);
   // Closing through the element, not by unmounting it, gives the focus back to the button.
   const close = (): void => dialog.current?.close();
-  useEffect(() => dialog.current?.showModal(), []);
+  useEffect(() => {
+    dialog.current?.showModal();
+  }, []);
   return (
     <dialog ref={dialog} aria-labelledby={titleId} onClose={useContext(CloseDialog)}>
       <form

@@ -1,5 +1,11 @@
 import { expect, test } from "vitest";
-import { axisTicks, formatRelative, formatSpan } from "../../../src/dashboard/format/time.ts";
+import {
+  axisTicks,
+  formatRelative,
+  formatSpan,
+  formatTime,
+  withLocalTimes,
+} from "../../../src/dashboard/format/time.ts";
 import { readValue } from "../../../src/dashboard/forms/read-form.ts";
 
 const schema = {
@@ -51,4 +57,9 @@ test("an axis has a few round ticks at any scale", () => {
   expect(axisTicks(14_000, 6)).toEqual([0, 5000, 10_000]);
   expect(axisTicks(0, 6)).toEqual([0]);
   expect(axisTicks(400 * 86_400_000, 6)).toHaveLength(6);
+});
+
+test("times inside a reason are put in the viewer's zone, and what only looks like one is left", () => {
+  const [time, nonsense] = ["2027-01-02T15:57:12.549Z", "2027-99-99T99:99:99.000Z"];
+  expect(withLocalTimes(`since ${time}, not ${nonsense}`)).toBe(`since ${formatTime(time)}, not ${nonsense}`);
 });

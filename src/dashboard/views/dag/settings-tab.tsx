@@ -67,7 +67,7 @@ function Ticks({ dagId, nextTick }: { dagId: string; nextTick: string | null }):
 export function SettingsTab(): ReactNode {
   const dag = usePageDag();
   return (
-    <div className="cards">
+    <div className="halves">
       <Card title="As set in the code">
         <div className="card-body">
           <Facts

@@ -45,7 +45,7 @@ export function CircuitCard({ circuit }: { circuit: Circuit }): ReactNode {
       <div className="card-body stack">
         {state !== "closed" && (
           <Notice tone={state === "open" ? "bad" : "wait"} icon={<Glyph state={state} />}>
-            <p>{circuit.openedReason}</p>
+            <p className="sentence">{circuit.openedReason}</p>
             <p className="countdown">
               <NextProbe circuit={circuit} />
             </p>

@@ -48,9 +48,11 @@ export function CircuitsPage(): ReactNode {
               </div>
             )}
             <div className="cards">
-              {items.map((circuit) => (
-                <CircuitCard key={circuitName(circuit)} circuit={circuit} />
-              ))}
+              {items
+                .toSorted((a, b) => Number(a.state === "closed") - Number(b.state === "closed"))
+                .map((circuit) => (
+                  <CircuitCard key={circuitName(circuit)} circuit={circuit} />
+                ))}
             </div>
             <Pager paging={paging} nextCursor={nextCursor} />
           </>
@@ -84,18 +86,15 @@ function CircuitHistory({ address: { dagId, taskId, key } }: { address: CircuitA
               <Empty title="This circuit has never opened" />
             ) : (
               <ol className="card-body thread">
-                {items.map(({ at, event, reason, actor }, index) => (
+                {items.map(({ at, event, reason }, index) => (
                   <li key={index} data-tone={events[event].tone}>
                     <span className="row spread">
-                      <span>
-                        <strong>{events[event].label}</strong>
-                        {actor && <span className="muted"> · {actor}</span>}
-                      </span>
+                      <strong>{events[event].label}</strong>
                       <span className="muted">
                         <Time at={at} />
                       </span>
                     </span>
-                    <p className="muted">{reason}</p>
+                    <p className="muted sentence">{reason}</p>
                   </li>
                 ))}
               </ol>
@@ -127,7 +126,7 @@ export function CircuitPage(): ReactNode {
       />
       <Loaded query={query}>
         {(circuit) => (
-          <div className="cards">
+          <div className="halves">
             <CircuitCard circuit={circuit} />
             <CircuitHistory address={address} />
           </div>

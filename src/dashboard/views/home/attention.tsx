@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { api } from "../../data/api.ts";
 import { circuitAddress } from "../../data/queries.ts";
 import { looks, type State } from "../../format/states.ts";
+import { withLocalTimes } from "../../format/time.ts";
 import { plural } from "../../format/words.ts";
 import { Loaded, Notice } from "../../ui/feedback.tsx";
 import { CircuitLink, RunLink } from "../../ui/links.tsx";
@@ -51,7 +52,7 @@ function Entry({ name, when, children }: { name: string; when: ReactNode; childr
 }
 
 function whatWentWrong({ state, note, taskCounts: { failed = 0, skipped = 0 } }: RunSummary): string {
-  const counts = [failed > 0 && `${plural(failed, "task")} failed`, skipped > 0 && `${skipped} skipped`]
+  const counts = [failed > 0 && `${plural(failed, "task")} failed`, skipped > 0 && `${plural(skipped, "task")} skipped`]
     .filter(Boolean)
     .join(", ");
   return `${looks[state].label}: ${note ?? counts}`;
@@ -66,7 +67,7 @@ function FailedRuns({ runs }: { runs: RunSummary[] }): ReactNode {
           <RunLink to={latest}>
             <Entry name={latest.dagId} when={<Relative at={latest.endedAt ?? latest.createdAt} />}>
               {whatWentWrong(latest)}
-              {earlier.length > 0 && ` · and ${plural(earlier.length, "earlier run")}`}
+              {earlier.length > 0 && `. ${plural(earlier.length, "earlier run")} also did not succeed.`}
             </Entry>
           </RunLink>
         </li>
@@ -101,7 +102,7 @@ function Groups({ openCircuits, failedRuns, lateRuns, longWaits }: Overview): Re
                   )
                 }
               >
-                {circuit.openedReason}
+                <span className="sentence">{circuit.openedReason}</span>
               </Entry>
             </CircuitLink>
           </li>
@@ -118,7 +119,7 @@ function Groups({ openCircuits, failedRuns, lateRuns, longWaits }: Overview): Re
                 name={run.dagId}
                 when={
                   <>
-                    for <Elapsed of={{ startedAt: run.createdAt, endedAt: null }} />
+                    triggered <Relative at={run.createdAt} />
                   </>
                 }
               >
@@ -140,7 +141,7 @@ function Groups({ openCircuits, failedRuns, lateRuns, longWaits }: Overview): Re
                   </>
                 }
               >
-                {wait.reason}
+                {withLocalTimes(wait.reason)}
               </Entry>
             </RunLink>
           </li>

@@ -1,6 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api } from "../../data/api.ts";
+import { withLocalTimes } from "../../format/time.ts";
 import { Empty, Loaded } from "../../ui/feedback.tsx";
 import { PageHead, Table } from "../../ui/layout.tsx";
 import { DagLink, RunLink } from "../../ui/links.tsx";
@@ -50,7 +51,7 @@ export function AuditPage(): ReactNode {
                           </RunLink>
                         )}
                       </td>
-                      <td className="muted">{detail}</td>
+                      <td className="muted">{withLocalTimes(detail)}</td>
                     </tr>
                   ))}
                 </Table>

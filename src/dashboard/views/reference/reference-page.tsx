@@ -44,7 +44,7 @@ function RouteDetail({ route, named }: { route: Route; named: NamedSchemas | und
   };
   const body = schemaOf(route.requestBody);
   return (
-    <div className="card-body cards">
+    <div className="card-body halves">
       <div className="stack tight">
         {route.description && <p>{route.description}</p>}
         {parameters.length > 0 && (

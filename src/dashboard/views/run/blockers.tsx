@@ -1,6 +1,7 @@
 import type { Run, TaskInstance } from "bide/client";
 import type { ReactNode } from "react";
-import { looks } from "../../format/states.ts";
+import { instanceLook } from "../../format/states.ts";
+import { withLocalTimes } from "../../format/time.ts";
 import { plural } from "../../format/words.ts";
 import { Notice } from "../../ui/feedback.tsx";
 import { RunLink } from "../../ui/links.tsx";
@@ -26,13 +27,13 @@ export function Blockers({ run, instances }: { run: Run; instances: TaskInstance
   return (
     <div className="stack tight">
       {blockers.slice(0, SHOWN).map((instance) => (
-        <Notice key={instance.taskId} tone={looks[instance.state].tone} icon={<Glyph state={instance.state} />}>
+        <Notice key={instance.taskId} tone={instanceLook(instance).tone} icon={<Glyph state={instance.state} />}>
           <div className="row spread">
             <span className="wrap">
-              <RunLink to={{ ...run, taskId: instance.taskId }} keepScroll className="link">
+              <RunLink to={{ ...run, taskId: instance.taskId }} keepScroll className="link blocker-task">
                 <strong>{instance.taskId}</strong>
               </RunLink>{" "}
-              {cause(instance)}
+              {withLocalTimes(cause(instance) ?? "")}
             </span>
             {instance.waitingOn?.until && (
               <strong className="toned">

@@ -1,7 +1,7 @@
 import type { Run, TaskInstance } from "bide/client";
 import type { ReactNode } from "react";
 import { isTaskFinished } from "../../../core/states.ts";
-import { looks } from "../../format/states.ts";
+import { instanceLook, looks } from "../../format/states.ts";
 import { formatCount } from "../../format/words.ts";
 import { RunLink } from "../../ui/links.tsx";
 import { Meter } from "../../ui/meter.tsx";
@@ -34,7 +34,7 @@ function Status({ instance }: { instance: TaskInstance }): ReactNode {
   const timed = startedAt !== null && (state === "running" || state === "success");
   return (
     <small className="clip">
-      {looks[state].label}
+      {instanceLook(instance).label}
       {timed && (
         <>
           {" "}
@@ -61,7 +61,7 @@ export function InstanceNode({ run, taskId, instance, selected }: InstanceNodePr
       keepScroll
       className={`node${instance?.itemCounts ? " mapped" : ""}${selected ? " selected" : ""}`}
       data-state={state}
-      data-tone={looks[state].tone}
+      data-tone={instance ? instanceLook(instance).tone : "idle"}
       title={taskId}
     >
       <Tile state={state} />

@@ -16,15 +16,31 @@ interface Followed {
 const tones = { debug: "idle", info: "idle", warn: "wait", error: "bad" };
 
 const Line = memo(function Line({ line, startsTry }: { line: LogLine; startsTry: boolean }): ReactNode {
+  // A stack trace would push everything else out of view, so all but a message's first line is folded.
+  const [first, ...rest] = line.message.trimEnd().split("\n");
+  const head = (
+    <>
+      {line.level !== "info" && (
+        <strong className="toned" data-tone={tones[line.level]}>
+          {line.level}{" "}
+        </strong>
+      )}
+      {first}
+    </>
+  );
   return (
     <>
       {startsTry && <div className="log-try">Try {line.tryNumber}</div>}
       <div className="log-line">
         <Time at={line.at} as="clock" />
-        <span className="wrap">
-          {line.level !== "info" && <b data-tone={tones[line.level]}>{line.level} </b>}
-          {line.message}
-        </span>
+        {rest.length === 0 ? (
+          <span className="wrap">{head}</span>
+        ) : (
+          <details className="wrap">
+            <summary>{head}</summary>
+            {rest.join("\n")}
+          </details>
+        )}
       </div>
     </>
   );

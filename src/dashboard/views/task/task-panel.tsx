@@ -5,6 +5,7 @@ import { type ReactNode, useEffect, useRef } from "react";
 import { api, SLOW_POLL_MS } from "../../data/api.ts";
 import { useDag, useRunDetail } from "../../data/queries.ts";
 import { useSearchValue } from "../../data/use-search-value.ts";
+import { withLocalTimes } from "../../format/time.ts";
 import { instanceName } from "../../format/words.ts";
 import { Loaded, Notice } from "../../ui/feedback.tsx";
 import { Json } from "../../ui/json.tsx";
@@ -44,7 +45,7 @@ function Body({ run, instance, task }: { run: Run; instance: TaskInstance; task:
             <pre className="error-text">{error.message}</pre>
           </Notice>
         )}
-        {note && <Notice>{note}</Notice>}
+        {note && <Notice>{withLocalTimes(note)}</Notice>}
         {instance.startedAt && (
           <Facts
             facts={{
@@ -95,7 +96,9 @@ function Panel({ taskId, mapIndex }: TaskInstanceRef): ReactNode {
   const task = useDag(run.dagId, SLOW_POLL_MS).data?.tasks.find((candidate) => candidate.taskId === taskId);
   const heading = useRef<HTMLHeadingElement>(null);
   // Brings the panel into view on a phone, and tells a screen reader that it opened.
-  useEffect(() => heading.current?.focus(), []);
+  useEffect(() => {
+    heading.current?.focus();
+  }, []);
   return (
     <aside className="card task-panel" aria-label={`Task ${name}`}>
       <div className="card-head">

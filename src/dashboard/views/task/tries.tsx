@@ -4,7 +4,7 @@ import { allPages } from "../../data/all-pages.ts";
 import { api } from "../../data/api.ts";
 import { useRunDetail } from "../../data/queries.ts";
 import { looks } from "../../format/states.ts";
-import { formatSeconds, formatSpan } from "../../format/time.ts";
+import { formatSeconds, formatSpan, withLocalTimes } from "../../format/time.ts";
 import { plural } from "../../format/words.ts";
 import { Loaded } from "../../ui/feedback.tsx";
 import { Meter, Pips } from "../../ui/meter.tsx";
@@ -80,7 +80,7 @@ function Reschedules({ reschedules }: { reschedules: Reschedule[] }): ReactNode 
                 <Time at={rescheduledAt} as="clock" />
               </span>
             </span>
-            {reason && <p className="muted">{reason}</p>}
+            {reason && <p className="muted">{withLocalTimes(reason)}</p>}
           </li>
         ))}
       </ol>

@@ -1,5 +1,6 @@
 import type { WaitingOn } from "bide/client";
 import type { ReactNode } from "react";
+import { withLocalTimes } from "../../format/time.ts";
 import { Notice } from "../../ui/feedback.tsx";
 import { Glyph } from "../../ui/state.tsx";
 import { Countdown, Relative, Time } from "../../ui/time.tsx";
@@ -20,7 +21,7 @@ export function WaitNotice({ wait: { kind, reason, until, givesUpAt } }: { wait:
       tone={running ? "busy" : kind === "circuit" ? "held" : "wait"}
       icon={<Glyph state={running ? "running" : "waiting"} />}
     >
-      <p>{reason}</p>
+      <p>{withLocalTimes(reason)}</p>
       {until && (
         <p className="countdown">
           {nextSteps[kind] ?? "Ends"} <Countdown at={until} />

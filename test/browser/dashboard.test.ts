@@ -1,0 +1,315 @@
+// One file, so that all share one Worker and one Chromium. Each test has its own DAG or its own runs.
+import axe from "axe-core";
+import type { Page } from "playwright-core";
+import { describe, expect } from "vitest";
+import { confirm, loaded, press, runIs, test, TRIGGER_TOKEN, VIEWER_TOKEN } from "./harness.ts";
+
+const wait = { wait: "50s" };
+
+describe("signing in", () => {
+  test("a wrong token is refused, the right one sets a cookie that scripts cannot read", async ({ bide, open }) => {
+    const page = await open("/dags/sync", { token: null });
+    await page.getByLabel("Token").fill("not-the-token");
+    await press(page, "Sign in");
+    await page.getByRole("alert").waitFor();
+    await page.getByLabel("Token").fill(` ${bide.token} `);
+    await press(page, "Sign in");
+    await page.getByRole("heading", { name: "sync", exact: true }).waitFor();
+    expect(await page.context().cookies()).toMatchObject([{ httpOnly: true, sameSite: "Strict", path: "/ops/bide" }]);
+    await press(page, "Sign out");
+    await page.getByLabel("Token").waitFor();
+    expect(await page.context().cookies()).toEqual([]);
+  });
+
+  test("the link signs in and leaves the address, and a lapsed session asks again", async ({ bide, open }) => {
+    const page = await open("/");
+    await page.getByRole("link", { name: "sync" }).waitFor();
+    expect(page.url()).toBe(`${bide.url}/`);
+    await page.context().clearCookies();
+    await page.getByLabel("Token").waitFor();
+  });
+
+  test("a token that can only trigger is told so", async ({ open }) => {
+    const page = await open("/", { token: TRIGGER_TOKEN });
+    expect(await page.getByText("can only start runs").textContent()).toContain("viewer or operator");
+  });
+});
+
+describe("operating", () => {
+  test("triggers a run from its form and watches it reschedule", async ({ bide, open }) => {
+    bide.statuses.set("partner", 429);
+    const page = await open("/");
+    await page.getByRole("link", { name: "sync" }).click();
+    await press(page, "Trigger");
+    await page.getByLabel("region").selectOption("us");
+    await page.getByLabel("batch").fill("0");
+    await press(page, "Start run");
+    expect(await page.getByRole("dialog").getByRole("alert").textContent()).toContain("batch");
+    await page.getByLabel("batch").fill("25");
+    await page.getByLabel("Run id").fill("from-form");
+    await confirm(page, "Start run");
+
+    await page.locator(".node", { hasText: "pull" }).click();
+    const panel = page.getByRole("complementary", { name: "Task pull" });
+    await panel.getByText(/Rescheduled \d+ times in this try: Partner busy/).waitFor();
+    await panel.getByText(/\d+ of 500 reschedules/).waitFor();
+    await page.locator('.track [data-kind="reschedule"]').first().waitFor();
+    await panel.getByRole("log").getByText("Asking for 25 orders").first().waitFor();
+
+    bide.statuses.delete("partner");
+    await panel.getByRole("log").getByText("The partner answered").waitFor();
+    await runIs(page, "Success");
+    const output = await panel.getByRole("region", { name: "Output" }).locator("pre").textContent();
+    expect(JSON.parse(output!)).toEqual({ region: "us", batch: 25 });
+    expect(page.url()).toBe(`${bide.url}/dags/sync/runs/from-form/tasks/pull`);
+  });
+
+  test("sees a circuit open, resets it and replays what it skipped", async ({ bide, open }) => {
+    const page = await open("/");
+    await loaded(page);
+    bide.statuses.set("partner", 500);
+    for (const runId of ["down-1", "down-2", "skipped"]) await bide.api.trigger("sync", { runId }, wait);
+    expect((await bide.api.getRun("sync", "skipped")).state).toBe("degraded");
+
+    await page.getByRole("region", { name: "Open circuits" }).getByRole("link").click();
+    await page.getByText(/Next probe in 59m/).waitFor();
+    expect(await page.getByRole("button", { name: "Replay" }).count()).toBe(0);
+    bide.statuses.delete("partner");
+    await press(page, "Reset");
+    await press(page, "Replay");
+    await confirm(page, "Replay");
+    await page.getByText("Replayed 1 task in 1 run.").waitFor();
+    await page.getByRole("region", { name: "History" }).getByText("Reset", { exact: true }).waitFor();
+    expect((await bide.api.getRun("sync", "skipped", wait)).state).toBe("success");
+  });
+
+  test("approves, and clears what failed after a preview", async ({ bide, open }) => {
+    bide.statuses.set("bank", 500);
+    await bide.api.trigger("refund", { runId: "approve" });
+    const page = await open("/dags/refund/runs/approve/tasks/approval");
+    await page.getByText(/Times out in 2d 23h/).waitFor();
+    await press(page, "Send event");
+    await page.getByLabel("approved").selectOption("true");
+    await confirm(page, "Send");
+    await runIs(page, "Failed");
+
+    bide.statuses.delete("bank");
+    await press(page, "Clear run");
+    await page.getByText("1 task would be cleared").waitFor();
+    expect(await page.getByRole("list", { name: "Tasks to clear" }).textContent()).toBe("pay");
+    expect((await bide.api.getRun("refund", "approve")).state).toBe("failed");
+    await confirm(page, "Clear");
+    await runIs(page, "Success");
+    expect((await bide.api.getTaskInstance("refund", "approve", "approval")).output).toEqual({ approved: true });
+  });
+
+  test("marks a task, cancels a run and deletes it", async ({ bide, open }) => {
+    await bide.api.triggerBatch("refund", [{ runId: "mark" }, { runId: "cancel" }]);
+    const page = await open("/dags/refund/runs/mark/tasks/approval");
+    await press(page, "Mark as…");
+    await page.getByRole("dialog").getByLabel("State").selectOption("failed");
+    await confirm(page, "Mark");
+    await runIs(page, "Failed");
+
+    await page.goto(`${bide.url}/dags/refund/runs/cancel`);
+    await press(page, "Cancel");
+    await confirm(page, "Cancel run");
+    await runIs(page, "Cancelled");
+    await press(page, "Delete");
+    await confirm(page, "Delete run");
+    await expect(bide.api.getRun("refund", "cancel")).rejects.toMatchObject({ status: 404 });
+  });
+
+  test("previews and follows a backfill, in the viewer's time zone", async ({ open }) => {
+    const page = await open("/dags/report", { timezoneId: "Asia/Tokyo" });
+    await page.getByText("No runs yet").waitFor();
+    await press(page, "Backfill");
+    // The ticks are at 12:00 UTC, which is 21:00 in Tokyo.
+    await page.getByLabel("From").fill("2012-02-29T21:01");
+    await page.getByLabel("To", { exact: true }).fill("2024-02-29T21:00");
+    await page.getByText("3 ticks in this range").waitFor();
+    expect(await page.getByRole("list", { name: "Ticks" }).locator("time").first().textContent()).toBe(
+      "29 Feb 2016, 21:00",
+    );
+    await confirm(page, "Start backfill");
+    await page.getByText("3 of 3 ticks").waitFor();
+  });
+
+  test("searches, filters by tag and pauses, with the filter in the address", async ({ bide, open }) => {
+    const page = await open("/");
+    const names = () => page.locator(".dag-name a").allTextContents();
+    await page.getByLabel("Search DAGs").fill("2027");
+    await page.getByText("No DAG matches").waitFor();
+    await page.getByLabel("Search DAGs").fill("");
+    await press(page, "shop");
+    await expect.poll(names).toEqual(["refund"]);
+    await page.reload();
+    await expect.poll(names).toEqual(["refund"]);
+    await page.getByRole("switch", { checked: true }).click();
+    await page.getByRole("switch", { checked: false }).waitFor();
+    expect((await bide.api.getDag("refund")).paused).toBe(true);
+    await bide.api.setPaused("refund", false);
+    await page.getByRole("switch", { checked: true }).waitFor();
+  });
+
+  test("reaches a task from the grid by keyboard", async ({ bide, open }) => {
+    await bide.api.trigger("sync", { runId: "keys", logicalDate: "2999-01-01" }, wait);
+    const page = await open("/dags/sync");
+    await page.locator('.grid-run[tabindex="0"][href$="/keys"]').focus();
+    for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await page.keyboard.press(key);
+    await page.getByRole("complementary", { name: "Task store" }).waitFor();
+    expect(await page.locator(":focus").textContent()).toBe("store");
+  });
+});
+
+describe("what it shows", () => {
+  test("text that looks like markup stays text", async ({ bide, open }) => {
+    const text = '<img src="x" onerror="document.title = 1"><script>document.title = 1</script><b>bold</b>';
+    const runId = "<b>a b?c#d%41&é.html";
+    await bide.api.trigger("echo", { runId, params: { text } }, wait);
+    const page = await open("/dags/echo");
+    await page.getByText("& <b>bold</b>").waitFor();
+    await page.locator(".grid-run").click();
+    await page.getByRole("heading", { name: runId }).waitFor();
+    await page.locator(".node", { hasText: "say" }).click();
+    await page.reload();
+    await page.getByRole("log").getByText(text).waitFor();
+    expect(await page.getByRole("region", { name: "Output" }).locator("pre").textContent()).toBe(JSON.stringify(text));
+    expect(await page.locator("main").locator("img, script, b").count()).toBe(0);
+    await page.locator(".node", { hasText: "constructor" }).click();
+    await page.getByRole("complementary").getByText(text, { exact: true }).waitFor();
+    expect(await page.locator("main").locator("img, script, b").count()).toBe(0);
+  });
+
+  test("a viewer sees no control that changes anything", async ({ bide, open }) => {
+    await bide.api.trigger("refund", { runId: "viewed" });
+    const controls = async (token: string) => {
+      const page = await open("/", { token });
+      await loaded(page);
+      const counts = [];
+      for (const path of ["/", "/dags/report", "/dags/refund/runs/viewed/tasks/approval", "/circuits", "/pools"]) {
+        await page.goto(bide.url + path);
+        await loaded(page);
+        counts.push(await page.locator("main").locator("[role=switch], button.button:not(.graph *)").count());
+      }
+      return counts;
+    };
+    expect(await controls(VIEWER_TOKEN)).toEqual([0, 0, 0, 0, 0]);
+    expect(await controls(bide.token)).not.toContain(0);
+  });
+
+  test("a hidden tab stops asking, and asks again when it is shown", async ({ bide, open }) => {
+    const page = await open("/pools");
+    await loaded(page);
+    await page.clock.install();
+    await page.goto(`${bide.url}/`);
+    await loaded(page);
+    // Headless Chromium has no hidden tabs. Requests are counted in the page, where none can be still on its way.
+    const askedWhile = async (visibility: DocumentVisibilityState) => {
+      const asked = await page.evaluateHandle((value) => {
+        Object.defineProperty(document, "visibilityState", { value, configurable: true });
+        document.dispatchEvent(new Event("visibilitychange", { bubbles: true }));
+        const counter = { requests: 0 };
+        const send = fetch;
+        globalThis.fetch = (...request) => (counter.requests++, send(...request));
+        return counter;
+      }, visibility);
+      await page.clock.runFor(20_000);
+      return (await asked.jsonValue()).requests;
+    };
+    expect(await askedWhile("hidden")).toBe(0);
+    expect(await askedWhile("visible")).toBeGreaterThan(0);
+  });
+
+  test("names the cause when something is missing or out of reach", async ({ bide, open }) => {
+    const page = await open("/dags/snyc");
+    expect(await page.getByRole("alert").textContent()).toContain("snyc");
+    await page.goto(`${bide.url}/no/such/page`);
+    await page.getByText("There is no page at this address").waitFor();
+    await page.getByRole("link", { name: "Pools" }).click();
+    await page.getByRole("heading", { name: "bank" }).waitFor();
+    await page.context().setOffline(true);
+    expect(await page.getByRole("alert").textContent()).toContain("cannot be reached");
+    expect(await page.getByRole("heading", { name: "bank" }).count()).toBe(1);
+    await page.context().setOffline(false);
+    await page.getByRole("alert").waitFor({ state: "detached" });
+  });
+
+  test("a mapped task is one node, whose failed item is a click away", async ({ bide, open }) => {
+    await bide.api.trigger("mapped", { runId: "map" }, wait);
+    const page = await open("/dags/mapped/runs/map");
+    await page.locator(".node", { hasText: "1 of 300 failed" }).click();
+    expect(await page.locator(".node").count()).toBe(2);
+    await page.getByRole("link", { name: "Item 250 is bad" }).click();
+    await page.getByRole("complementary", { name: "Task each[250]" }).getByText("Try 1").waitFor();
+  });
+
+  test("of 5,000 tasks only those in view are drawn, and any can be found", async ({ open }) => {
+    const page = await open("/dags/wide/graph");
+    await page.getByLabel("Find a task").fill("task-4321");
+    await page.locator(".node", { hasText: "task-4321" }).click();
+    await page.getByRole("complementary", { name: "Task task-4321" }).waitFor();
+    expect(await page.locator(".node").count()).toBeLessThan(100);
+  });
+});
+
+describe("accessibility", () => {
+  async function findings(page: Page) {
+    await loaded(page);
+    await page.evaluate(axe.source);
+    const { violations } = await page.evaluate(() =>
+      (globalThis as unknown as { axe: typeof axe }).axe.run({ resultTypes: ["violations"] }),
+    );
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    const overflow = await page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
+    return [
+      ...serious.flatMap(({ id, nodes }) =>
+        nodes.map((node) => `${page.url()} ${id}: ${node.html} ${node.failureSummary}`),
+      ),
+      ...(overflow ? [`${page.url()} is wider than the screen`] : []),
+    ];
+  }
+
+  const views = [
+    "/",
+    "/runs",
+    "/circuits",
+    "/circuits/report/write",
+    "/pools",
+    "/audit",
+    "/reference",
+    "/dags/sync",
+    "/dags/sync/graph?task=pull",
+    "/dags/sync/durations",
+    "/dags/report/backfills",
+    "/dags/report/settings",
+    "/dags/sync/runs/axe/tasks/pull",
+    "/dags/refund/runs/axe",
+  ];
+
+  test.for([
+    { name: "light, on a desk", colorScheme: "light", viewport: { width: 1400, height: 900 } },
+    { name: "dark, on a phone", colorScheme: "dark", viewport: { width: 375, height: 720 } },
+  ] as const)(
+    "axe finds nothing serious in any view: $name",
+    { timeout: 180_000 },
+    async ({ colorScheme, viewport }, { bide, open }) => {
+      await bide.api.trigger("sync", { runId: "axe" }, wait);
+      await bide.api.trigger("refund", { runId: "axe" });
+      await bide.api.openCircuit("report", "write", { reason: "Maintenance", duration: "2h" });
+      const page = await open("/", { colorScheme, viewport, token: null });
+      const found = await findings(page);
+      await page.getByLabel("Token").fill(bide.token);
+      await press(page, "Sign in");
+      await page.getByRole("navigation", { name: "Sections" }).waitFor();
+      for (const view of views) {
+        await page.goto(bide.url + view);
+        found.push(...(await findings(page)));
+      }
+      await page.goto(`${bide.url}/dags/sync`);
+      await press(page, "Trigger");
+      found.push(...(await findings(page)));
+      expect(found).toEqual([]);
+    },
+  );
+});

@@ -1,0 +1,76 @@
+import { createClient } from "bide/client";
+import type { BrowserContextOptions, Page } from "playwright-core";
+import { test as base, expect } from "vitest";
+import { launchChromium } from "../support/chromium.ts";
+import { startWorker } from "../support/server.ts";
+import { playServices } from "./services.ts";
+
+export const VIEWER_TOKEN = "viewer+token/0123456789abcdef0123456789";
+export const TRIGGER_TOKEN = "trigger-token-0123456789abcdef0123456789";
+
+async function startBide() {
+  const { statuses, outbound } = playServices();
+  const vars = { BIDE_VIEWER_TOKEN: VIEWER_TOKEN, BIDE_TRIGGER_TOKEN: TRIGGER_TOKEN };
+  const [worker, browser] = await Promise.all([
+    startWorker({ main: "test/browser/worker.ts", assets: "dist/dashboard", vars, outbound, onLog: () => {} }),
+    launchChromium(),
+  ]);
+  const url = `${worker.url}/ops/bide`;
+  const api = createClient({ baseUrl: url, token: worker.token });
+  const stop = () => Promise.all([browser.close(), worker.stop()]);
+  return { url, token: worker.token, api, statuses, browser, stop };
+}
+
+type Open = (path: string, options?: BrowserContextOptions & { token?: string | null }) => Promise<Page>;
+
+/** `open` gives a signed-in page. The test fails if that page throws, breaks its policy or asks another host. */
+export const test = base.extend<{ bide: Awaited<ReturnType<typeof startBide>>; open: Open }>({
+  bide: [
+    // oxlint-disable-next-line no-empty-pattern -- Vitest reads a fixture's needs from this pattern.
+    async ({}, use) => {
+      const bide = await startBide();
+      await use(bide);
+      await bide.stop();
+    },
+    { scope: "file" },
+  ],
+  open: async ({ bide }, use) => {
+    const faults: string[] = [];
+    await use(async (path, { token = bide.token, ...options } = {}) => {
+      const context = await bide.browser.newContext({
+        locale: "en-GB",
+        reducedMotion: "reduce",
+        viewport: { width: 1400, height: 900 },
+        ...options,
+      });
+      const page = await context.newPage();
+      page.on("pageerror", (error) => faults.push(error.message));
+      page.on(
+        "console",
+        (message) => message.text().includes("Content Security Policy") && faults.push(message.text()),
+      );
+      page.on("request", (request) => request.url().startsWith(bide.url) || faults.push(`Asked for ${request.url()}`));
+      await page.goto(bide.url + path + (token === null ? "" : `#token=${token}`));
+      return page;
+    });
+    await Promise.all(bide.browser.contexts().map((context) => context.close()));
+    expect(faults).toEqual([]);
+  },
+});
+
+export const press = (page: Pick<Page, "getByRole">, name: string) =>
+  page.getByRole("button", { name, exact: true }).click();
+
+/** Submits the open dialog, and waits for it to close. */
+export async function confirm(page: Page, name: string) {
+  await press(page.getByRole("dialog"), name);
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+}
+
+export const runIs = (page: Page, state: string) =>
+  page.locator(".page-head").getByRole("status").getByText(state).waitFor();
+
+export async function loaded(page: Page) {
+  await page.locator("h1").waitFor();
+  await page.waitForFunction(() => !document.querySelector("[aria-busy]"));
+}
