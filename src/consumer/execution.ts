@@ -91,7 +91,7 @@ export class Execution {
   async #checkAndCall(attempt: Attempt, context: TaskContext): Promise<Outcome> {
     const { invocation, task, lease } = attempt;
     const { spec } = task;
-    const asksWhen = task.when && lease.mapIndex < 0;
+    const asksWhen = task.when && lease.mapIndex < 0 && !lease.whenHeld;
     if (asksWhen && !(await this.#limited("`when`", CHECK_TIMEOUT_MS, task.when?.(context)))) {
       return { type: "skipped", note: "Its condition `when` was false." };
     }
@@ -99,6 +99,7 @@ export class Execution {
     const stopped = spec.circuit || spec.pool !== undefined ? await this.#passGuards(task, context) : undefined;
     if (stopped || this.abandoned) return stopped ?? { type: "abandoned" };
 
+    if (asksWhen) this.#report.whenHeld = true;
     const now = (this.#report.startedAtMs = invocation.runtime.now());
     if (spec.kind === "sensor") lease.endsAtMs = Math.min(lease.endsAtMs ?? NEVER, now + (spec.waitMs ?? 0));
     const limitMs = Math.max(0, Math.min(spec.timeoutMs, (lease.endsAtMs ?? NEVER) - now));

@@ -1,4 +1,5 @@
 // A consumer's calls to TaskObjects. Notices and the admissions asked for at the same moment share one call.
+import { poolObjectName } from "../core/names.ts";
 import type {
   Admission,
   AdmitRequest,
@@ -35,9 +36,13 @@ export class Guards {
     for (const { name, batches, due } of deliveries) {
       this.#notices.set(name, batches);
       if (!due) continue;
+      const call = this.#join(name);
+      // A pool where everything is parked has no other way to hear that a deploy has changed its size.
+      for (const [pool, spec] of this.#invocation.definitions.pools)
+        if (poolObjectName(pool) === name) call.pool = spec;
       // The DagObject hands them out again if they do not arrive.
-      const delivery = this.#join(name)
-        .answers.catch((error: unknown) => this.#invocation.logFailure("notice_failed", error, { object: name }))
+      const delivery = call.answers
+        .catch((error: unknown) => this.#invocation.logFailure("notice_failed", error, { object: name }))
         .finally(() => this.#deliveries.delete(delivery));
       this.#deliveries.add(delivery);
     }

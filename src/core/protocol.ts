@@ -72,6 +72,8 @@ export interface Lease {
   item?: string;
   /** Only `when` is to be checked: the object itself sleeps, waits or maps. */
   whenOnly?: boolean;
+  /** `when` is not asked again: a later "no" would hide the failed tries behind a skip. */
+  whenHeld?: true;
   /** Committed counts of this try. */
   reschedules?: number;
   firstRescheduleMs?: number;
@@ -132,6 +134,8 @@ export interface Report extends InstanceAddress {
   outcome: Outcome;
   /** Set if the task's code was called. */
   startedAtMs?: number;
+  /** Set if the task has a `when`, and its code was called. */
+  whenHeld?: true;
   circuit?: CircuitPass;
   /** The pool that was asked for a slot. */
   pool?: string;

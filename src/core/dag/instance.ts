@@ -42,6 +42,7 @@ export class Instance {
   sentBy?: string;
   clears?: number;
   triesBeforeClear?: number;
+  whenHeld?: true;
 
   token?: number;
   claimedAt?: number;

@@ -31,6 +31,7 @@ export function describeLease(instance: Instance, token: number, run: LeasedRun,
     lease.reschedules = instance.reschedules;
     lease.firstRescheduleMs = instance.firstRescheduleAt;
   }
+  if (instance.whenHeld) lease.whenHeld = true;
   if (instance.pokes) lease.pokes = instance.pokes;
   if (instance.clears) lease.clears = instance.clears;
   if (instance.loggedBytes) lease.loggedBytes = instance.loggedBytes;

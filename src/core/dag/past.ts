@@ -39,8 +39,11 @@ export const waitsForPast = (instance: Instance): boolean => instance.wait?.chan
 /** Has the next run look again at what it waits for. */
 export function recheckSuccessor(state: DagState, header: RunHeader): void {
   const next = neighbour(state, header, "after");
-  if (!next?.tasks.some(waitsForPast)) return;
-  for (const instance of wakeRun(state, next).tasks.filter(waitsForPast)) {
+  if (next?.tasks.some(waitsForPast)) lookAgain(state, next);
+}
+
+export function lookAgain(state: DagState, run: Run): void {
+  for (const instance of wakeRun(state, run).tasks.filter(waitsForPast)) {
     move(state, instance, "pending");
     state.toEvaluate.add(instance);
   }

@@ -10,7 +10,7 @@ import { channels, keys } from "./keys.ts";
 import { removeRun } from "./prune.ts";
 import { wakeRun, wakeRunById } from "./residency.ts";
 import { stopRun } from "./run-ending.ts";
-import { requireInstance, requireRun } from "./run-storage.ts";
+import { readHeader, requireInstance, requireRun } from "./run-storage.ts";
 import type { Run } from "./run.ts";
 import type { DagState } from "./state.ts";
 import { closeTry } from "./tries.ts";
@@ -99,8 +99,12 @@ export function replay(
   const runIds: string[] = [];
   let instances = 0;
   let weight = 0;
+  let seen = 0;
   for (const [, runId] of entries) {
-    if (runIds.length === REPLAY_RUNS || weight > REPLAY_WEIGHT) break;
+    if (seen === REPLAY_RUNS || weight > REPLAY_WEIGHT) break;
+    seen++;
+    // Someone meant this run to stop. Only a clear of the run itself undoes that.
+    if (readHeader(state, runId)?.state === "cancelled") continue;
     const run = wakeRunById(state, runId);
     const skipped = [...(run.channels.get(channel) ?? [])];
     clearInstances(state, run, planClear(run, skipped, true));
@@ -109,6 +113,6 @@ export function replay(
     weight += run.weight;
   }
   if (instances > 0) state.audit(actor, "circuit.replay", `${plural(instances, "instance")} that ${name} had skipped`);
-  const nextCursor = runIds.length < entries.length ? entries[runIds.length - 1]?.[0].slice(prefix.length) : undefined;
+  const nextCursor = seen < entries.length ? entries[seen - 1]?.[0].slice(prefix.length) : undefined;
   return { runIds, instances, nextCursor: nextCursor ?? null };
 }

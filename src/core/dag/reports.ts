@@ -54,9 +54,10 @@ function onError(state: DagState, instance: Instance, error: ErrorView, decision
   } else if (decision.action === "fail" || !spec || retriesUsed >= spec.retries) {
     finish(state, instance, "failed");
   } else {
-    verdict = "failedTry";
     const asked = decision.action === "retry" ? decision.delayMs : undefined;
     const until = Math.min(state.now + (asked ?? backoffMs(spec.retry, retriesUsed)), instance.endsAt);
+    // When the deadline leaves no time for another try, this error is the instance's last.
+    if (until < (instance.deadlineAt ?? NEVER)) verdict = "failedTry";
     addCallback(state, instance, "onRetry");
     closeTry(state, instance, "failed");
     move(state, instance, "up_for_retry", { dueAt: until, wait: { kind: "retry", since: state.now, until } });
@@ -182,6 +183,7 @@ export function applyReport(state: DagState, report: Report): void {
   if (report.outcome.type === "returned") return enqueue(state, instance);
 
   instance.circuit = instance.pool = undefined;
+  instance.whenHeld ??= report.whenHeld;
   if (report.startedAtMs !== undefined) {
     openTry(instance, report.startedAtMs);
     instance.losses = instance.firstParkedAt = instance.postponedSince = undefined;

@@ -15,7 +15,7 @@ import { endRun, outcomeOf } from "./run-ending.ts";
 import { readRun, saveRun } from "./run-storage.ts";
 import { nextTickAt, runDueTick, syncSchedule } from "./schedule.ts";
 import { DagState, type DagContext } from "./state.ts";
-import { freeStranded } from "./stranded.ts";
+import { freeFromDroppedPast, freeStranded } from "./stranded.ts";
 import { fireTimers, timersDueAt } from "./timers.ts";
 
 /** The most runs that one commit makes or starts by itself. */
@@ -106,6 +106,7 @@ export function saveChangedRuns(state: DagState): void {
 export function settle(state: DagState): number {
   prune(state);
   for (const name of fireBackstops(state)) freeStranded(state, name);
+  freeFromDroppedPast(state);
   advance(state);
   serveStandbys(state);
   // A claim can fail a task that it cannot hand out.

@@ -90,6 +90,8 @@ export class DagState extends ObjectState<DagMeta> {
   mayWaitForRoom = true;
   mayHaveUnsent = true;
   pastChanged = true;
+  /** Until the first commit after a restart: the code may be new. */
+  mayHaveDroppedPast = true;
   /** History lacks the DAG's status. */
   statusUnsent = false;
   queueDelayMs = 0;

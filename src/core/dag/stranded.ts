@@ -1,9 +1,11 @@
-// A deploy can take a task off the circuit or pool that it is parked on. Nobody could then reset or resize that one.
+// A deploy can take away the circuit, the pool or the `dependsOnPast` that a task waits for. Nothing would end that wait.
 import { circuitObjectName, poolObjectName } from "../names.ts";
 import type { TaskSpec } from "../spec.ts";
 import { enqueue } from "./activation.ts";
 import { channels } from "./keys.ts";
+import { lookAgain, waitsForPast } from "./past.ts";
 import { hasRoom, wakeRunById } from "./residency.ts";
+import { readRun } from "./run-storage.ts";
 import type { DagState } from "./state.ts";
 import { runsOn } from "./transition.ts";
 
@@ -24,5 +26,14 @@ export function freeStranded(state: DagState, name: string): void {
   for (const runId of runsOn(state, channel, RUNS_PER_COMMIT)) {
     if (!hasRoom(state)) return;
     for (const instance of Array.from(wakeRunById(state, runId).channels.get(channel) ?? [])) enqueue(state, instance);
+  }
+}
+
+export function freeFromDroppedPast(state: DagState): void {
+  if (!state.mayHaveDroppedPast) return;
+  state.mayHaveDroppedPast = false;
+  for (const runId of runsOn(state, channels.past, RUNS_PER_COMMIT)) {
+    const run = readRun(state, runId);
+    if (run?.tasks.some((task) => waitsForPast(task) && !task.spec?.dependsOnPast)) lookAgain(state, run);
   }
 }

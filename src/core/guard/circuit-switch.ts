@@ -58,6 +58,7 @@ export function openCircuit(
   const wasOpen = circuit.open !== undefined;
   const afterDelay = resetDelayMs === undefined ? undefined : state.now + resetDelayMs;
   circuit.open = { atMs: state.now, reason: clip(reason, 500), resetAfterMs: byHand ? byHand.untilMs : afterDelay };
+  circuit.openedByHand = byHand !== undefined;
   flip(state, circuit, byHand ? "opened_by_hand" : wasOpen ? "reopened" : "opened", circuit.open.reason, byHand?.actor);
   // Those that only waited for the probe's verdict come back to be skipped or failed.
   if (whenOpen !== "wait") circuit.release = { at: state.now, size: LARGEST_RELEASE };

@@ -22,6 +22,9 @@ export function configureCircuit(state: GuardState, spec: CircuitSpec): Circuit 
   // Through JSON, since the stored settings have lost their undefined fields.
   if (known && JSON.stringify(known.spec) === JSON.stringify(spec)) return circuit;
   circuit.spec = spec;
+  if (circuit.open && !circuit.openedByHand) {
+    circuit.open.resetAfterMs = spec.resetDelayMs === undefined ? undefined : circuit.open.atMs + spec.resetDelayMs;
+  }
   if (circuit.open && spec.whenOpen !== "wait") circuit.release = { at: state.now, size: LARGEST_RELEASE };
   state.circuitChanged();
   return circuit;

@@ -22,6 +22,8 @@ export const instanceKey = ({ dagId, runId, taskId, mapIndex }: Caller): string 
 
 export interface Circuit extends Omit<CircuitSnapshot, "waiting"> {
   epoch: number;
+  /** Its end was then set by hand too, and does not follow `resetDelay`. */
+  openedByHand?: boolean;
   probe?: { key: string; token: number; expiresAt: number };
   /** A probe that was rescheduled hands its turn on only then. */
   nextProbeAt?: number;
