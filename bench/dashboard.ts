@@ -42,14 +42,16 @@ function viewsOf({ graph, map }: SeededServer): View[] {
   ];
 }
 
+declare const document: { querySelector(selector: string): unknown };
+
 /** Runs in the page on every frame, and gives the time since the load began once nothing is still loading. */
-const readyAt = (drawn: string): string =>
-  `document.querySelector(${JSON.stringify(drawn)}) && !document.querySelector("[aria-busy]") && performance.now()`;
+const readyAt = (drawn: string): number | false =>
+  document.querySelector(drawn) !== null && document.querySelector("[aria-busy]") === null && performance.now();
 
 async function timeLoad(context: BrowserContext, url: string, drawn: string): Promise<number> {
   const page = await context.newPage();
   await page.goto(url, { waitUntil: "commit" });
-  const readyMs = await (await page.waitForFunction(readyAt(drawn))).jsonValue();
+  const readyMs = await (await page.waitForFunction(readyAt, drawn)).jsonValue();
   const errors = await page.getByRole("alert").allTextContents();
   await page.close();
   if (errors.length > 0) throw new Error(`${url} shows an error: ${errors.join(" ")}`);

@@ -96,7 +96,7 @@ export function RunGrid({ grid }: { grid: Grid }): ReactNode {
   const frame = useRef<HTMLDivElement>(null);
   // The newest runs are on the right, so a narrow screen starts there.
   useLayoutEffect(() => {
-    void frame.current?.firstElementChild?.scrollTo({ left: runs.length * CELL_PX });
+    frame.current?.firstElementChild?.scrollTo({ left: runs.length * CELL_PX });
   }, [runs.length]);
   return (
     <div ref={frame} className="grid">

@@ -14,8 +14,8 @@ const graphs = (minLength: number, maxLength: number) =>
 test.for([
   ["small", graphs(1, 15)],
   ["large", graphs(61, 90)],
-] as const)("in a %s graph edges point right and no tasks overlap", ([, arbitrary]) => {
-  fc.assert(
+] as const)("in a %s graph edges point right and no tasks overlap", async ([, arbitrary]) => {
+  await fc.assert(
     fc.property(arbitrary, (tasks) => {
       const { positions, edges } = layOut(tasks);
       expect(positions.size).toBe(tasks.length);
