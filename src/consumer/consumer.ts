@@ -137,9 +137,7 @@ export class Consumer {
     const safeForMs = invocation.definitions.settings.leaseMs * LEASE_RENEWAL - 2 * this.#longestBeatMs;
     const cancelStop = request.held.length > 0 ? invocation.runtime.setTimer(safeForMs, stopAll) : undefined;
     try {
-      return await invocation.withRetries(RETRY_DELAYS_MS, () =>
-        invocation.runtime.callDag(dagId, "exchange", request),
-      );
+      return await invocation.withRetries(RETRY_DELAYS_MS, () => this.#call(request));
     } catch (error) {
       invocation.logFailure("exchange_failed", error, { dagId });
       this.#jobs = [];
@@ -148,6 +146,16 @@ export class Consumer {
     } finally {
       cancelStop?.();
     }
+  }
+
+  /** Leases that were long on their way may have run out and gone to another consumer, so they are given back. */
+  async #call(request: ExchangeRequest): Promise<ExchangeReply> {
+    const { runtime, definitions } = this.#invocation;
+    const askedAt = runtime.now();
+    const reply = await runtime.callDag(this.#assignment.dagId, "exchange", request);
+    if (runtime.now() - askedAt < definitions.settings.leaseMs / 2) return reply;
+    for (const lease of reply.leases) this.#reports.push({ ...addressOf(lease), outcome: { type: "returned" } });
+    return { ...reply, leases: [] };
   }
 
   #accept(reply: ExchangeReply): void {

@@ -60,7 +60,7 @@ function joinQueue(state: DagState, run: Run): void {
   const { header } = run;
   // Live runs go first, unless later runs would only wait for the earlier ones.
   const order = state.dependsOnPast ? `0/${sortableDate(header.logicalDate)}` : isInBackfill(state, header) ? "1" : "0";
-  header.queueEntry = `${prefixes.queued}${order}/${sortable(state.nextId())}`;
+  header.queueEntry = `${prefixes.queued}${order}/${sortable(state.dependsOnPast ? header.seq : state.nextId())}`;
   state.store.put(header.queueEntry, header.runId);
   state.mayHaveQueued = state.pastChanged = true;
   touchHeader(state, run);

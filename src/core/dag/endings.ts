@@ -4,6 +4,7 @@ import { isTaskFinished, type TaskState } from "../states.ts";
 import { clip, iso } from "../text.ts";
 import { Instance } from "./instance.ts";
 import { addJob } from "./jobs.ts";
+import { channels } from "./keys.ts";
 import { describeLease, describeLeasedRun } from "./lease.ts";
 import { releaseGuards } from "./notices.ts";
 import { recheckSuccessor } from "./past.ts";
@@ -70,6 +71,8 @@ export function close(state: DagState, instance: Instance, end: TaskState, chang
   move(state, instance, end, change);
   Object.assign(instance, noLongerNeeded);
   instance.endedAt = state.now;
+  // The run may now only be waiting for an earlier one, and have to give up its place to that.
+  if (instance.run.channels.has(channels.past)) state.pastChanged = true;
   if (instance.mapIndex < 0 && instance.spec?.dependsOnPast) recheckSuccessor(state, instance.run.header);
 }
 

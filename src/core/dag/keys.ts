@@ -13,6 +13,8 @@ export const prefixes = {
   dated: "dated/",
   /** Lists of finished runs, by time, for pruning. */
   finished: "finished/",
+  /** Removals that history is to be sent a second time, by the time of the first. */
+  removed: "removed/",
   notices: "notices/",
   backstops: "backstops/",
   backfills: "backfills/",

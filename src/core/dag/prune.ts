@@ -1,6 +1,7 @@
+import type { DeleteRunRecord } from "../history.ts";
 import { TICK_PREFIX } from "../names.ts";
 import { isRunFinished } from "../states.ts";
-import { dueRange, firstTime, listJson, NEVER, putJson } from "../store.ts";
+import { dueRange, firstTime, listJson, NEVER, putJson, sortable } from "../store.ts";
 import { iso } from "../text.ts";
 import { keys, prefixes } from "./keys.ts";
 import { holdsBackSuccessor, recheckSuccessor } from "./past.ts";
@@ -18,6 +19,9 @@ const STEP_WEIGHT = 3_000;
 const GATHER_MS = 3_600_000;
 /** A repeated alert or asset update can come this much later than the first, whatever the retention. */
 const SEEN_MS = 7 * 86_400_000;
+/** A write by an evicted instance of this object can land after a recent run's removal, so that is sent twice. */
+const RECENT_MS = 86_400_000;
+const REMOVE_AGAIN_MS = 5 * 60_000;
 
 export function removeRun(state: DagState, run: Run): void {
   const { header } = run;
@@ -38,7 +42,11 @@ export function removeRun(state: DagState, run: Run): void {
     recheckSuccessor(state, header);
   }
   if (runId.startsWith(TICK_PREFIX)) noteRemovedTick(state, logicalDate, header.intervalStart ?? logicalDate);
-  state.outbox.add({ kind: "deleteRun", dagId: state.dagId, runSeq: seq, logicalDate: iso(logicalDate) });
+  const record: DeleteRunRecord = { kind: "deleteRun", dagId: state.dagId, runSeq: seq, logicalDate: iso(logicalDate) };
+  state.outbox.add(record);
+  if (state.now - (header.endedAt ?? 0) >= RECENT_MS) return;
+  putJson(store, `${prefixes.removed}${sortable(state.now)}/${seq}`, record);
+  state.pruneAt = Math.min(state.pruneAt, state.now + REMOVE_AGAIN_MS);
 }
 
 export function findNextPrune(state: DagState): void {
@@ -46,6 +54,7 @@ export function findNextPrune(state: DagState): void {
   const after = (prefix: string, keepMs: number): number => Math.min(NEVER, firstTime(state.store, prefix) + keepMs);
   const at = Math.min(after(prefixes.finished, retentionMs), after(prefixes.seenAt, SEEN_MS));
   state.pruneAt = at <= state.now ? at : Math.min(NEVER, at + Math.ceil(Math.min(GATHER_MS, retentionMs / 10)));
+  state.pruneAt = Math.min(state.pruneAt, after(prefixes.removed, REMOVE_AGAIN_MS));
 }
 
 function pruneRuns(state: DagState, before: number): void {
@@ -70,6 +79,11 @@ export function prune(state: DagState): void {
   for (const [key, id] of state.store.list(dueRange(prefixes.seenAt, Math.max(0, state.now - SEEN_MS), 500))) {
     state.store.delete(key);
     state.store.delete(keys.seen(id));
+  }
+  const removed = dueRange(prefixes.removed, Math.max(0, state.now - REMOVE_AGAIN_MS), 500);
+  for (const [key, record] of listJson<DeleteRunRecord>(state.store, removed)) {
+    state.store.delete(key);
+    state.outbox.add(record);
   }
   findNextPrune(state);
 }
