@@ -1,0 +1,141 @@
+import { type DagOptions, dag, SkipError, type TaskContext } from "bide";
+import { describe, expect, test } from "vitest";
+import { advanceTo, down, elapsed, kit, runOf, runStates, service, startTask, takes, trigger } from "./support.ts";
+
+function startSchedule(options: DagOptions, answer?: (context: TaskContext) => unknown, now?: string) {
+  const worker = service(answer);
+  startTask({ timeout: "14m", run: worker.call }, options, now ? { now } : {});
+  return worker;
+}
+
+const ticks = async () => (await kit.runs("flow")).map(({ logicalDate }) => elapsed(logicalDate)).join(" ");
+const skipped = async () => (await kit.skippedTicks("flow")).reduce((sum, { count }) => sum + count, 0);
+
+test("a new DAG without catchup waits for its next tick, and stops at its endDate", async () => {
+  const worker = startSchedule({ schedule: "30 * * * *", startDate: "2026-01-01", endDate: "2027-01-01T02:30" });
+  await advanceTo("1d");
+  expect(worker.times()).toBe("30m 1h30m 2h30m");
+});
+
+test("no tick comes before startDate, however far off that is", async () => {
+  const worker = startSchedule({ schedule: { every: "90m" }, startDate: "2027-04-11" });
+  await advanceTo("100d2h");
+  expect(worker.times()).toBe("100d 100d1h30m");
+});
+
+test.each([
+  ["2027-03-13T12:00:00Z", 23],
+  ["2027-11-06T12:00:00Z", 25],
+])("from %s in New York, a day's dataInterval is %i hours", async (now, hours) => {
+  const worker = startSchedule({ schedule: "@daily", timezone: "America/New_York" }, undefined, now);
+  await kit.advance("2d");
+  expect(worker.calls.map(({ dataInterval: { start, end } }) => (+end - +start) / 3_600_000)).toEqual([24, hours]);
+  expect(worker.calls.map(({ logicalDate }) => logicalDate)).toEqual(worker.calls.map((call) => call.dataInterval.end));
+});
+
+describe("an every-minute DAG that is paused for four minutes", () => {
+  async function pauseFourMinutes(options: DagOptions) {
+    const worker = startSchedule({ schedule: "* * * * *", ...options }, takes("5s"));
+    await advanceTo("1m30s");
+    await kit.pause("flow");
+    await advanceTo("5m30s");
+    await kit.unpause("flow");
+    await advanceTo("6m30s");
+    return worker;
+  }
+
+  test("has no backlog without catchup, and the ticks are recorded", async () => {
+    expect((await pauseFourMinutes({})).times()).toBe("1m 6m");
+    const gaps = await kit.skippedTicks("flow");
+    expect(gaps).toMatchObject([{ count: 4, reason: expect.stringMatching(/paused/i) }]);
+    expect([gaps[0]?.first, gaps[0]?.last].map(elapsed)).toEqual(["2m", "5m"]);
+  });
+
+  test("catches up oldest first, within maxActiveRuns", async () => {
+    expect((await pauseFourMinutes({ catchup: true, maxActiveRuns: 2 })).times()).toBe("1m 5m30s 5m30s 5m35s 5m35s 6m");
+    expect(await ticks()).toBe("1m 2m 3m 4m 5m 6m");
+  });
+});
+
+test("catchup makes 16 runs at a time, never all at once", async () => {
+  const worker = startSchedule({ schedule: "@hourly", startDate: "2026-12-30", catchup: true }, takes("1m"));
+  await advanceTo("30s");
+  expect(await kit.runs("flow")).toHaveLength(16);
+  await advanceTo("30m");
+  expect(new Set(worker.calls.map(({ runId }) => runId)).size).toBe(49);
+  expect(worker.calls).toHaveLength(49);
+});
+
+test("a pause lets a run under way go on, and keeps a triggered one queued", async () => {
+  startSchedule({}, takes("1m"));
+  await trigger();
+  await kit.pause("flow");
+  await trigger();
+  await advanceTo("1h");
+  expect(await runStates()).toBe("success queued");
+});
+
+describe("a 12-minute run every 5 minutes", () => {
+  test.each([
+    [{ overlap: "allow" }, "5m 10m 15m 20m", "success running running running", 0],
+    [{ maxActiveRuns: 2 }, "5m 10m 17m", "success running running queued", 0],
+    [{ overlap: "queue" }, "5m 17m", "success running queued queued", 0],
+    [{ overlap: "skip" }, "5m 20m", "success running", 2],
+    [{ overlap: "cancel" }, "5m 10m 15m 20m", "cancelled cancelled cancelled running", 0],
+  ] as const)("with %j starts at %s", async (options, times, states, skippedTicks) => {
+    const worker = startSchedule({ schedule: "*/5 * * * *", ...options }, takes("12m"));
+    await advanceTo("21m");
+    expect([worker.times(), await runStates(), await skipped()]).toEqual([times, states, skippedTicks]);
+  });
+});
+
+test("with overlap skip, a run that was asked for waits", async () => {
+  const worker = startSchedule({ overlap: "skip" }, takes("1m"));
+  await trigger();
+  await (await trigger()).finish();
+  expect(worker.times()).toBe("0s 1m");
+});
+
+test("a changed schedule starts no tick again, and a removed one stops", async () => {
+  const worker = startSchedule({ schedule: "@hourly", startDate: "2027-01-01T01:00", catchup: true });
+  const deploy = (options: DagOptions) => {
+    const flow = dag("flow", options);
+    flow.task("call", { run: worker.call });
+    return kit.deploy({ dags: [flow] });
+  };
+  await advanceTo("2h10m");
+  await deploy({ schedule: "*/30 * * * *", startDate: "2027-01-01T01:00", catchup: true });
+  await advanceTo("3h10m");
+  await deploy({});
+  await advanceTo("1d");
+  expect(await ticks()).toBe("1h 2h 2h30m 3h");
+});
+
+describe("dependsOnPast", () => {
+  const second = "scheduled__2027-01-01T02:00:00Z";
+
+  test("a task that skipped itself satisfies it", async () => {
+    startTask({ dependsOnPast: true, run: () => Promise.reject(new SkipError()) }, { schedule: "@hourly" });
+    await advanceTo("3h1m");
+    expect(await runStates()).toBe("success success success");
+  });
+
+  test.each([
+    ["marked a success", () => runOf(second).mark("call", "success"), "success success success success"],
+    ["deleted", () => runOf(second).delete(), "success success success"],
+  ])("a failure holds every later run until it is %s", async (_name, repair, states) => {
+    startTask({ dependsOnPast: true, run: ({ runId }) => runId !== second || down() }, { schedule: "@hourly" });
+    await advanceTo("4h1m");
+    expect(await runStates()).toBe("success failed running running");
+    await repair();
+    expect(await runStates()).toBe(states);
+  });
+
+  test("the run before is the one before by logical date", async () => {
+    startTask({ dependsOnPast: true, run: ({ runId }) => runId !== "march" || down() });
+    for (const [runId, month] of Object.entries({ march: 3, january: 1, april: 4 })) {
+      await kit.trigger("flow", { runId, logicalDate: `2026-0${month}-01` });
+    }
+    expect(await runStates()).toBe("failed success running");
+  });
+});
