@@ -1,12 +1,17 @@
 // Stand-ins for D1 and the queue that count, and hand every call on to the real one.
 import { gauges, usage, whileBusy } from "./counters.ts";
 
-function meterDatabase(db: D1Database): object {
+type User = "worker" | "object";
+
+function meterDatabase(db: D1Database, user: User): object {
   const reals = new WeakMap<object, D1PreparedStatement>();
 
   const batch = (statements: D1PreparedStatement[]): Promise<D1Result[]> =>
     whileBusy(async () => {
+      const begin = Date.now();
       const results = await db.batch(statements);
+      // An object writes history after its alarm has returned, and pays for that time too.
+      if (user === "object") usage.objectMs += Date.now() - begin;
       for (const { meta } of results) {
         usage.d1RowsRead += meta.rows_read;
         usage.d1RowsWritten += meta.rows_written;
@@ -52,14 +57,14 @@ function meterQueue(queue: Queue): object {
   };
 }
 
-const metered = new WeakMap<object, object>();
+const copies: Partial<Record<User, object>> = {};
 
-/** The same object for the same `env`, since Bide keeps some things by it. */
-export function meterEnv<Env extends object>(env: Env): Env {
-  if (!metered.has(env)) {
-    const { BIDE_DB, BIDE_QUEUE } = env as { BIDE_DB: D1Database; BIDE_QUEUE: Queue };
-    const copy = { ...env, BIDE_DB: meterDatabase(BIDE_DB), BIDE_QUEUE: meterQueue(BIDE_QUEUE) };
-    metered.set(env, copy).set(copy, copy);
-  }
-  return metered.get(env) as Env;
+/** The same object each time, since Bide keeps some things by its `env`. */
+export function meterEnv<Env extends object>(env: Env, user: User): Env {
+  const { BIDE_DB, BIDE_QUEUE } = env as { BIDE_DB: D1Database; BIDE_QUEUE: Queue };
+  return (copies[user] ??= {
+    ...env,
+    BIDE_DB: meterDatabase(BIDE_DB, user),
+    BIDE_QUEUE: meterQueue(BIDE_QUEUE),
+  }) as Env;
 }

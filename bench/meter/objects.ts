@@ -81,7 +81,7 @@ export function meterClass(Base: ObjectClass): ObjectClass {
   class Metered extends Base {
     constructor(ctx: DurableObjectState, env: never) {
       const meter = new ObjectMeter(ctx);
-      super(ctx, meterEnv(env));
+      super(ctx, meterEnv(env, "object"));
       meters.set(this, meter);
     }
   }

@@ -22,14 +22,15 @@ export function meterScheduler(scheduler: Deployable): Deployable {
   return {
     fetch(request, env, ctx) {
       if (new URL(request.url).pathname === "/bench/meter") return Response.json(readMeter());
-      return invocation(() => scheduler.fetch(request, meterEnv(env), ctx));
+      return invocation(() => scheduler.fetch(request, meterEnv(env, "worker"), ctx));
     },
     queue(batch, env, ctx) {
       usage.queueOperations += batch.messages.length;
       gauges.busy -= batch.messages.filter((message) => message.attempts === 1).length;
-      return invocation(() => scheduler.queue(batch, meterEnv(env), ctx));
+      return invocation(() => scheduler.queue(batch, meterEnv(env, "worker"), ctx));
     },
-    scheduled: (controller, env, ctx) => invocation(() => scheduler.scheduled(controller, meterEnv(env), ctx)),
+    scheduled: (controller, env, ctx) =>
+      invocation(() => scheduler.scheduled(controller, meterEnv(env, "worker"), ctx)),
     DagObject: meterClass(scheduler.DagObject),
     TaskObject: meterClass(scheduler.TaskObject),
     RunnerObject: meterClass(scheduler.RunnerObject),

@@ -1,5 +1,6 @@
 import type { RunView } from "../../src/core/views/run.ts";
 import { startWorker } from "../../test/support/server.ts";
+import { onLog } from "../support/server.ts";
 import { poll } from "../support/timing.ts";
 import type { StartPeer } from "./peer.ts";
 import { http } from "./servers.ts";
@@ -9,7 +10,7 @@ const WAIT = "?wait=2m";
 const succeeded = (run: RunView): number => (run.state === "success" ? (run.taskCounts.success ?? 0) : 0);
 
 export const startBide: StartPeer = async (folder, cleanup) => {
-  const worker = await startWorker({ main: "bench/workers/shapes-worker.ts", persist: folder });
+  const worker = await startWorker({ main: "bench/workers/shapes-worker.ts", persist: folder, onLog });
   cleanup.push(worker.stop);
   const headers = { authorization: `Bearer ${worker.token}` };
   const api = <Result>(path: string, body?: unknown): Promise<Result> =>

@@ -3,7 +3,7 @@ import { MANY_RUNS } from "../peers/driver.ts";
 import { shapes, taskCount } from "../peers/shapes.ts";
 import { registerFleet } from "../support/fleet.ts";
 import { settled, usageOf } from "../support/metering.ts";
-import { formatNumber, type Report } from "../support/report.ts";
+import { formatNumber } from "../support/report.ts";
 import { withScratch } from "../support/scratch.ts";
 import type { Section } from "../support/section.ts";
 import { runMany, runToEnd, type Server, withServer } from "../support/server.ts";
@@ -26,11 +26,23 @@ const titles: Record<keyof Usage, string> = {
   objectMs: "Object time, ms",
 };
 
-/** With a short retention, and until no alarm is left, so that pruning is counted too. */
-function wholeLife(action: (server: Server) => Promise<unknown>, warmUp = action): Promise<Usage> {
-  return withServer("width", { settings: { metered: true, retention: "4s" } }, async (server) => {
-    await warmUp(server);
-    return usageOf(server, () => action(server), 2 * MINUTE_MS);
+let turn: Promise<unknown> = Promise.resolve();
+
+/** Most of this section is waiting for alarms, so its cases go side by side, and only their busy parts take turns. */
+function inTurn<Result>(action: () => Promise<Result>): Promise<Result> {
+  const result = turn.then(action);
+  turn = result.catch(() => {});
+  return result;
+}
+
+/**
+ * Counts until the runs are pruned and no alarm is left. The retention outlasts every other timer of a finished run,
+ * as the real one does.
+ */
+function wholeLife(action: (server: Server) => Promise<unknown>): Promise<Usage> {
+  return withServer("width", { settings: { metered: true, retention: "35s" } }, async (server) => {
+    await server.client.listRuns();
+    return usageOf(server, () => inTurn(() => action(server)), 2 * MINUTE_MS);
   });
 }
 
@@ -49,14 +61,20 @@ function sweepUsage(fleet: number): Promise<Usage> {
   });
 }
 
-function reportStorage(report: Report, runs: number): Promise<void> {
+/** A month of sweeps: for one DAG more, and for a deployment of one. */
+async function idleUsage(more: number): Promise<{ aDag: Usage; alone: Usage }> {
+  const alone = scale(await inTurn(() => sweepUsage(1)), SWEEPS_A_MONTH);
+  const all = scale(await inTurn(() => sweepUsage(1 + more)), SWEEPS_A_MONTH);
+  return { aDag: scale(subtract(all, alone), 1 / more), alone };
+}
+
+function storedBytes(runs: number): Promise<{ object: number; d1: number }> {
   return withServer("width", { settings: { metered: true } }, async (server) => {
     await runMany(server, "many", 1);
     const before = await settled(server);
-    await runMany(server, "many", runs);
+    await inTurn(() => runMany(server, "many", runs));
     const after = await settled(server);
-    report.figure("Stored for a five-task run, object", (after.objectBytes - before.objectBytes) / runs, "bytes");
-    report.figure("Stored for a five-task run, D1", (after.d1Bytes - before.d1Bytes) / runs, "bytes");
+    return { object: (after.objectBytes - before.objectBytes) / runs, d1: (after.d1Bytes - before.d1Bytes) / runs };
   });
 }
 
@@ -65,36 +83,39 @@ export const cost: Section = {
   about: "what Cloudflare would bill, counted and priced",
   cases: ["many", "lone", "idle", "map", "stored"],
   async run({ report, quick, cases }) {
-    const columns = new Map<string, Usage>();
-    const oneRun = (server: Server): Promise<unknown> => runToEnd(server, "many");
+    const items = quick ? 1_000 : 10_000;
+    const mapOver = (count: number): Promise<Usage> => wholeLife((server) => runToEnd(server, "map", { items: count }));
+    const [many, lone, idle, map, stored] = await Promise.all([
+      cases.includes("many") && wholeLife((server) => runMany(server, "many", MANY_RUNS)),
+      cases.includes("lone") && wholeLife((server) => runToEnd(server, "many")),
+      cases.includes("idle") && idleUsage(quick ? 10 : 100),
+      cases.includes("map") && Promise.all([mapOver(items / 10), mapOver(items)]),
+      cases.includes("stored") && storedBytes(quick ? 100 : 1_000),
+    ]);
 
-    if (cases.includes("many")) {
-      const used = await wholeLife((server) => runMany(server, "many", MANY_RUNS));
-      const aTask = scale(used, 1 / (MANY_RUNS * TASKS_A_RUN));
+    const columns = new Map<string, Usage>();
+    if (many) {
+      const aTask = scale(many, 1 / (MANY_RUNS * TASKS_A_RUN));
       columns.set("`many`, a task", aTask);
       report.figure("`many`, a million tasks", 1e6 * dollars(aTask), "$", { atMost: 4 });
     }
-    if (cases.includes("lone")) {
-      const used = await wholeLife(oneRun);
-      columns.set("A lone five-task run", used);
-      report.figure("A million lone five-task runs", 1e6 * dollars(used), "$");
+    if (lone) {
+      columns.set("A lone five-task run", lone);
+      report.figure("A million lone five-task runs", 1e6 * dollars(lone), "$");
     }
-    if (cases.includes("idle")) {
-      const more = quick ? 10 : 100;
-      const alone = scale(await sweepUsage(1), SWEEPS_A_MONTH);
-      const aDag = scale(subtract(scale(await sweepUsage(1 + more), SWEEPS_A_MONTH), alone), 1 / more);
-      columns.set("A DAG that is not due, a month", aDag);
-      report.figure("A DAG that is not due, a month", dollars(aDag), "$", { atMost: 0.01 });
-      report.figure("A deployment with only that DAG, a month", dollars(alone), "$");
+    if (idle) {
+      columns.set("A DAG that is not due, a month", idle.aDag);
+      report.figure("A DAG that is not due, a month", dollars(idle.aDag), "$", { atMost: 0.01 });
+      report.figure("A deployment with only that DAG, a month", dollars(idle.alone), "$");
     }
-    if (cases.includes("map")) {
-      const items = quick ? 1_000 : 10_000;
-      const mapOver = (count: number) => (server: Server) => runToEnd(server, "map", { items: count });
-      const [small, large] = [await wholeLife(mapOver(items / 10)), await wholeLife(mapOver(items), mapOver(1))];
-      report.figure(`A map over ${formatNumber(items)} items`, dollars(large), "$");
-      report.figure("That, against a tenth of the items", dollars(large) / dollars(small), "×", { atMost: 12 });
+    if (map) {
+      report.figure(`A map over ${formatNumber(items)} items`, dollars(map[1]), "$");
+      report.figure("That, against a tenth of the items", dollars(map[1]) / dollars(map[0]), "×", { atMost: 12 });
     }
-    if (cases.includes("stored")) await reportStorage(report, quick ? 100 : 1_000);
+    if (stored) {
+      report.figure("Stored for a five-task run, in its object", stored.object, "bytes");
+      report.figure("Stored for a five-task run, in D1", stored.d1, "bytes");
+    }
 
     if (columns.size === 0) return;
     report.table([

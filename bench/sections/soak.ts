@@ -6,7 +6,7 @@ import { atRate } from "../support/load.ts";
 import { formatNumber } from "../support/report.ts";
 import type { Section } from "../support/section.ts";
 import { runMany, runToEnd, type Server, withServer } from "../support/server.ts";
-import { inSequence, median, percentile, poll, timed } from "../support/timing.ts";
+import { inSequence, median, percentile, poll, range, timed } from "../support/timing.ts";
 
 const TASKS_A_SECOND = 1_000;
 const STAGES = 5;
@@ -25,7 +25,7 @@ async function holdLoad(server: Server, seconds: number) {
   const runsASecond = TASKS_A_SECOND / taskCount(shapes.many);
   const begin = performance.now();
   const [latenciesMs, lagsMs] = await Promise.all([
-    atRate(runsASecond, runsASecond * seconds, () => runToEnd(server, "many")).then((ms) => ({
+    atRate(runsASecond, range(runsASecond * seconds), () => runToEnd(server, "many")).then((ms) => ({
       ms,
       tasksASecond: (1000 * TASKS_A_SECOND * seconds) / (performance.now() - begin),
     })),

@@ -1,4 +1,4 @@
-import { deliver } from "../support/deliver.ts";
+import { deliver, signDeliveries } from "../support/deliver.ts";
 import { atRate } from "../support/load.ts";
 import type { Section } from "../support/section.ts";
 import { readMetric, succeededRuns, withServer } from "../support/server.ts";
@@ -15,11 +15,12 @@ export const webhooks: Section = {
     const seconds = quick ? 3 : 30;
     const count = PER_SECOND * seconds;
     await withServer("width", {}, async (server) => {
-      await inFlight(range(WARM_UP), (index) => deliver(server, `warm-${index}`));
+      await inFlight(await signDeliveries(WARM_UP), (delivery) => deliver(server, delivery));
+      const deliveries = await signDeliveries(count);
       const runIds = new Set<string>();
-      const latenciesMs = await atRate(PER_SECOND, count, async (index) => {
+      const latenciesMs = await atRate(PER_SECOND, deliveries, async (delivery, index) => {
         const copies = range(index % SENT_TWICE_ONE_IN === 0 ? 2 : 1);
-        await Promise.all(copies.map(async () => runIds.add(await deliver(server, `delivery-${index}`))));
+        await Promise.all(copies.map(async () => runIds.add(await deliver(server, delivery))));
       });
       report.figure(`Time to a 202 over ${seconds} s, median`, percentile(latenciesMs, 0.5), "ms");
       report.figure("Time to a 202, at worst", Math.max(...latenciesMs), "ms", { atMost: 1_000 });

@@ -1,8 +1,7 @@
 // Each workload at one size and at ten times that, on a server of its own.
 import assert from "node:assert/strict";
-import { randomUUID } from "node:crypto";
 import { taskCount } from "../peers/shapes.ts";
-import { deliver } from "../support/deliver.ts";
+import { deliver, signDeliveries } from "../support/deliver.ts";
 import { formatNumber } from "../support/report.ts";
 import type { Section } from "../support/section.ts";
 import { assertSuccess, runMany, runToEnd, type Server, WAIT, waitForRuns, withServer } from "../support/server.ts";
@@ -73,12 +72,14 @@ const workloads: Record<string, Workload> = {
   hooks: {
     size: 1_300,
     of: "signed webhooks, a one-task run each",
-    time: (server, deliveries) =>
-      timed(async () => {
+    async time(server, count) {
+      const deliveries = await signDeliveries(count);
+      return timed(async () => {
         const runIds: string[] = [];
-        await inFlight(range(deliveries), async () => runIds.push(await deliver(server, randomUUID())));
+        await inFlight(deliveries, async (delivery) => runIds.push(await deliver(server, delivery)));
         await waitForRuns(server, "hook", runIds);
-      }),
+      });
+    },
   },
   backfill: {
     size: 700,

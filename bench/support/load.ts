@@ -4,23 +4,23 @@ import { range } from "./timing.ts";
 const MOST_IN_FLIGHT = 128;
 
 /**
- * Starts `count` actions at a steady rate, and gives how long after its turn each one ended. A server that falls
+ * Starts an action for each item at a steady rate, and gives how long after its turn each one ended. A server that falls
  * behind shows in those times, since a turn does not wait for it.
  */
-export async function atRate(
+export async function atRate<Item>(
   perSecond: number,
-  count: number,
-  action: (index: number) => Promise<unknown>,
+  items: Item[],
+  action: (item: Item, index: number) => Promise<unknown>,
 ): Promise<number[]> {
   const begin = performance.now();
-  const turns = range(count).values();
+  const turns = items.entries();
   const latenciesMs: number[] = [];
   await Promise.all(
     range(MOST_IN_FLIGHT).map(async () => {
-      for (const index of turns) {
+      for (const [index, item] of turns) {
         const turn = begin + (1000 * index) / perSecond;
         if (turn > performance.now()) await sleep(turn - performance.now());
-        await action(index);
+        await action(item, index);
         latenciesMs.push(performance.now() - turn);
       }
     }),

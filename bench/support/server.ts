@@ -22,6 +22,11 @@ export const benchVars = (settings?: BenchSettings): Record<string, string> => (
   BENCH: JSON.stringify({ farMonth: ((new Date().getUTCMonth() + 6) % 12) + 1, ...settings }),
 });
 
+/** workerd notes each alarm that is moved while it is due. Nothing is wrong then. */
+export function onLog(line: string): void {
+  if (!line.startsWith("NOSENTRY SQLite alarm")) console.error(line);
+}
+
 /** Lends `use` one of bench/workers, with its state on disk: in `options.persist`, or else in a new folder. */
 export async function withServer<Result>(
   worker: string,
@@ -30,7 +35,7 @@ export async function withServer<Result>(
 ): Promise<Result> {
   if (options.persist === undefined) return withScratch((persist) => withServer(worker, { ...options, persist }, use));
   const main = `bench/workers/${worker}-worker.ts`;
-  const running = await startWorker({ ...options, main, vars: benchVars(options.settings) });
+  const running = await startWorker({ ...options, main, onLog, vars: benchVars(options.settings) });
   try {
     return await use({ ...running, client: createClient({ baseUrl: running.url, token: running.token }) });
   } finally {
