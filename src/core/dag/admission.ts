@@ -1,25 +1,18 @@
-// How runs are made, wait their turn and start.
-import { isRunFinished, isTaskFinished } from "../states.ts";
+// How runs wait their turn and start.
+import { isTaskFinished } from "../states.ts";
 import { NEVER, sortable } from "../store.ts";
-import { isInBackfill } from "./backfill.ts";
+import { isInBackfill } from "./backfill-runs.ts";
 import { currentGraph } from "./graph.ts";
 import { Instance } from "./instance.ts";
 import { channels, keys, prefixes, sortableDate } from "./keys.ts";
 import { waitsForPast } from "./past.ts";
-import { addWeight, hasRoom, holdNew, wakeRun, wakeRunById } from "./residency.ts";
-import { stopRun } from "./run-ending.ts";
-import { readHeader, requireRun } from "./run-storage.ts";
-import { Run, type RunHeader } from "./run.ts";
+import { addWeight, hasRoom, wakeRun, wakeRunById } from "./residency.ts";
+import { requireRun } from "./run-storage.ts";
+import type { Run } from "./run.ts";
 import type { DagState } from "./state.ts";
 import { move, runsOn, touchHeader, watchTimer } from "./transition.ts";
-import { writeParams } from "./values.ts";
 
-export type RunOrigin = Pick<
-  RunHeader,
-  "runId" | "trigger" | "triggeredBy" | "logicalDate" | "intervalStart" | "key" | "backfillId" | "assets"
->;
-
-const SCAN_LIMIT = 1_000;
+export const SCAN_LIMIT = 1_000;
 
 export function runCap({ spec }: DagState): number {
   return spec && spec.overlap !== "allow" ? 1 : (spec?.maxActiveRuns ?? NEVER);
@@ -101,50 +94,6 @@ export function leaveQueue(state: DagState, run: Run): void {
   header.keyEntry = undefined;
   const next = wasFirst ? firstWithKey(state, header.key) : undefined;
   if (next !== undefined) joinQueue(state, wakeRunById(state, next));
-}
-
-/** For `overlap`, under which few runs are unfinished. */
-export function unfinishedLiveRuns(state: DagState): string[] {
-  const stored = [prefixes.asleep, prefixes.queued].flatMap((prefix) =>
-    state.store.list({ prefix, limit: SCAN_LIMIT }),
-  );
-  return [...new Set([...state.runs.keys(), ...stored.map(([, runId]) => runId)])].filter((runId) => {
-    const header = readHeader(state, runId);
-    return header && !isRunFinished(header.state) && !isInBackfill(state, header);
-  });
-}
-
-export function createRun(state: DagState, origin: RunOrigin, params: string): Run {
-  const { spec } = state;
-  const isLive = origin.backfillId === undefined;
-  if (isLive && spec?.overlap === "cancel") {
-    for (const older of unfinishedLiveRuns(state)) {
-      stopRun(
-        state,
-        wakeRunById(state, older),
-        "cancelled",
-        `Replaced by the run "${origin.runId}" (overlap: "cancel").`,
-      );
-    }
-  }
-  const graph = currentGraph(state);
-  const header: RunHeader = {
-    seq: state.nextId(),
-    state: "queued",
-    graphId: graph.id,
-    createdAt: state.now,
-    ...origin,
-  };
-  if (isLive && spec?.deadlineMs !== undefined) header.deadlineAt = state.now + spec.deadlineMs;
-  if (state.dependsOnPast) {
-    header.dated = true;
-    state.store.put(keys.dated(header), header.runId);
-  }
-  writeParams(state, header, params);
-  const run = new Run(header, graph);
-  holdNew(state, run);
-  queueRun(state, run);
-  return run;
 }
 
 /** A run that only waits for an earlier one gives up its place under the cap, or the two would wait for each other. */

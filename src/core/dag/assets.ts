@@ -3,8 +3,8 @@ import type { AssetUpdate } from "../protocol.ts";
 import { isRunFinished } from "../states.ts";
 import { NEVER } from "../store.ts";
 import { iso } from "../text.ts";
-import { createRun } from "./admission.ts";
 import { isFirstSight } from "./alerts.ts";
+import { createRun } from "./create-run.ts";
 import { readHeader } from "./run-storage.ts";
 import type { DagState } from "./state.ts";
 

@@ -5,10 +5,10 @@ import { dueRange, firstTime, listJson, NEVER, putJson, sortable } from "../stor
 import { iso } from "../text.ts";
 import { keys, prefixes } from "./keys.ts";
 import { holdsBackSuccessor, recheckSuccessor } from "./past.ts";
+import { noteRemovedTick } from "./removed-ticks.ts";
 import { drop, listForPruning } from "./residency.ts";
 import { readRun } from "./run-storage.ts";
 import type { Run } from "./run.ts";
-import { noteRemovedTick } from "./schedule.ts";
 import type { DagState } from "./state.ts";
 import { channelEntry, channelOf } from "./transition.ts";
 import { deleteOutput } from "./values.ts";

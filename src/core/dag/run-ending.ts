@@ -3,13 +3,13 @@ import { isTaskFinished, taskStates, type RunState } from "../states.ts";
 import { clip } from "../text.ts";
 import { leaveQueue, openInstances } from "./admission.ts";
 import { raise } from "./alerts.ts";
-import { countBackfillRun } from "./backfill.ts";
+import { countBackfillRun } from "./backfill-runs.ts";
 import { summarizeRun } from "./describe-run.ts";
 import { cancelInstance } from "./endings.ts";
 import type { Instance } from "./instance.ts";
 import { addJob } from "./jobs.ts";
+import { countFailedRuns } from "./pause.ts";
 import { countStates, type Run } from "./run.ts";
-import { pause } from "./schedule.ts";
 import type { DagState } from "./state.ts";
 import { touchHeader } from "./transition.ts";
 
@@ -36,18 +36,6 @@ function reportFailure(state: DagState, run: Run): void {
   if (failed.length > 0 && !cause) return;
   const why = cause ? `Task "${cause.shape.id}": ${cause.error?.message ?? cause.note}` : (note ?? "");
   raise(state, "run_failed", clip(`Run "${runId}" of DAG "${state.dagId}" failed. ${why}`), runId);
-}
-
-function countFailedRuns(state: DagState, end: RunState): void {
-  const { meta } = state;
-  const limit = state.spec?.maxConsecutiveFailedRuns;
-  if (limit === undefined || end === "cancelled" || (end !== "failed" && meta.failedRunsInARow === 0)) return;
-  meta.failedRunsInARow = end === "failed" ? meta.failedRunsInARow + 1 : 0;
-  state.metaChanged = true;
-  if (meta.failedRunsInARow < limit || meta.paused) return;
-  const reason = `${meta.failedRunsInARow} runs failed in a row (maxConsecutiveFailedRuns=${limit})`;
-  pause(state, "bide", reason);
-  raise(state, "dag_paused", `DAG "${state.dagId}" was paused: ${reason}.`);
 }
 
 /** The totals are stored with the next send to history, and not for each run. */

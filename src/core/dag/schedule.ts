@@ -3,9 +3,11 @@ import { tickRunId } from "../names.ts";
 import type { Timetable } from "../spec.ts";
 import { NEVER } from "../store.ts";
 import { iso, plural } from "../text.ts";
-import { createRun, firstQueued, runCap, unfinishedLiveRuns, type RunOrigin } from "./admission.ts";
+import { firstQueued, runCap } from "./admission.ts";
 import { raise } from "./alerts.ts";
+import { createRun, unfinishedLiveRuns, type RunOrigin } from "./create-run.ts";
 import { prefixes } from "./keys.ts";
+import { wasRemoved } from "./removed-ticks.ts";
 import { hasRoom } from "./residency.ts";
 import { readHeader } from "./run-storage.ts";
 import type { DagMeta, DagState } from "./state.ts";
@@ -116,35 +118,8 @@ export function runDueTick(state: DagState): boolean {
   return false;
 }
 
-/** A tick that catchup has not reached can only have been removed after a backfill ran it. */
-function wasRemoved({ meta }: DagState, tick: number): boolean {
-  return meta.removedAhead?.some(([from, to]) => from <= tick && tick <= to) ?? false;
-}
-
-/** Keeps what is needed so that removing a tick's run never makes that tick run again. */
-export function noteRemovedTick(state: DagState, tick: number, previousTick: number): void {
-  const { meta } = state;
-  meta.removedTicks = {
-    from: Math.min(meta.removedTicks?.from ?? tick, tick),
-    to: Math.max(meta.removedTicks?.to ?? tick, tick),
-  };
-  state.metaChanged = true;
-  const cursor = meta.schedule?.cursor ?? NEVER;
-  if (tick <= cursor) return;
-  const ranges = (meta.removedAhead = meta.removedAhead?.filter(([, to]) => to > cursor) ?? []);
-  const adjoining = ranges.find(([, to]) => to === previousTick);
-  if (adjoining) adjoining[1] = tick;
-  else ranges.push([tick, tick]);
-}
-
 export function nextTickAt({ meta }: DagState): number | undefined {
   return meta.paused ? undefined : meta.schedule?.next;
-}
-
-export function pause(state: DagState, actor: string, reason: string): void {
-  state.meta.paused = { reason };
-  state.audit(actor, "dag.pause", reason);
-  state.statusChanged();
 }
 
 export function unpause(state: DagState, actor: string): void {

@@ -3,7 +3,7 @@ import { ObjectState } from "../object-state.ts";
 import type { AssetUpdate, ExchangeReply, Notice, NoticeBatch, Ticket } from "../protocol.ts";
 import type { DagSpec, Settings, TaskSpec } from "../spec.ts";
 import { NEVER, type Store } from "../store.ts";
-import type { Backfill } from "./backfill.ts";
+import type { Backfill } from "./backfill-runs.ts";
 import type { Graph } from "./graph.ts";
 import type { Instance } from "./instance.ts";
 import { Lane } from "./lane.ts";

@@ -1,6 +1,6 @@
 import type { NewRun, TriggerInput } from "../commands.ts";
 import { Refusal } from "../refusal.ts";
-import { createRun } from "./admission.ts";
+import { createRun } from "./create-run.ts";
 import { isSameJson } from "./events.ts";
 import { readHeader } from "./run-storage.ts";
 import type { DagState } from "./state.ts";

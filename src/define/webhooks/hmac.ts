@@ -10,9 +10,22 @@ export const toHex = (bytes: Uint8Array): string =>
 export const sha256Hex = async (data: string | Uint8Array): Promise<string> =>
   toHex(new Uint8Array(await crypto.subtle.digest("SHA-256", toBytes(data))));
 
+type Key = Awaited<ReturnType<typeof crypto.subtle.importKey>>;
+
+/** Secrets come from the Worker's variables, so there are few, and each key is made once. */
+export function keyMaker(decode: (secret: string) => Uint8Array): (secret: string) => Promise<Key> {
+  const keys = new Map<string, Key>();
+  return async (secret) => {
+    const algorithm = { name: "HMAC", hash: "SHA-256" };
+    const key =
+      keys.get(secret) ?? (await crypto.subtle.importKey("raw", toBytes(decode(secret)), algorithm, false, ["sign"]));
+    keys.set(secret, key);
+    return key;
+  };
+}
+
 /** HMAC-SHA256 of `prefix` followed by `body`. */
-export async function hmac(secret: Uint8Array, prefix: string, body: Uint8Array): Promise<Uint8Array> {
-  const key = await crypto.subtle.importKey("raw", toBytes(secret), { name: "HMAC", hash: "SHA-256" }, false, ["sign"]);
+export async function hmac(key: Key, prefix: string, body: Uint8Array): Promise<Uint8Array> {
   const head = encoder.encode(prefix);
   const content = new Uint8Array(head.length + body.length);
   content.set(head);

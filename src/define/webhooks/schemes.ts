@@ -1,6 +1,6 @@
 // Each sender's signature format, for checking and for signing.
 import { Refusal } from "../../core/refusal.ts";
-import { hmac, toBytes, toHex } from "./hmac.ts";
+import { hmac, keyMaker, toBytes, toHex } from "./hmac.ts";
 
 export const schemeNames = ["standard", "github", "stripe"] as const;
 export type SignatureScheme = (typeof schemeNames)[number];
@@ -21,13 +21,16 @@ interface Scheme {
 const valuesAfter = (prefix: string, entries: string[]): string[] =>
   entries.filter((entry) => entry.startsWith(prefix)).map((entry) => entry.slice(prefix.length));
 
-function standardKey(secret: string): Uint8Array {
+function decodeStandardSecret(secret: string): Uint8Array {
   const base64 = secret.replace(/^whsec_/, "");
   if (!/^(?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{4}|[A-Za-z\d+/]{3}=?|[A-Za-z\d+/]{2}(?:==)?)$/.test(base64)) {
     throw new Refusal("invalid", 'A Standard Webhooks secret must be base64, with or without "whsec_" before it.');
   }
   return Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
 }
+
+const standardKey = keyMaker(decodeStandardSecret);
+const textKey = keyMaker(toBytes);
 
 export const schemes: Record<SignatureScheme, Scheme> = {
   standard: {
@@ -38,7 +41,7 @@ export const schemes: Record<SignatureScheme, Scheme> = {
       signatures: valuesAfter("v1,", header("webhook-signature").split(" ")),
     }),
     sign: async (secret, { id, timestamp }, body) =>
-      btoa(String.fromCharCode(...(await hmac(standardKey(secret), `${id}.${timestamp}.`, body)))),
+      btoa(String.fromCharCode(...(await hmac(await standardKey(secret), `${id}.${timestamp}.`, body)))),
     write: ({ id, timestamp }, signature) => ({
       "webhook-id": id,
       "webhook-timestamp": timestamp,
@@ -48,7 +51,7 @@ export const schemes: Record<SignatureScheme, Scheme> = {
   github: {
     requiredHeaders: ["x-hub-signature-256"],
     read: (header) => ({ signatures: valuesAfter("sha256=", [header("x-hub-signature-256").toLowerCase()]) }),
-    sign: async (secret, _stamp, body) => toHex(await hmac(toBytes(secret), "", body)),
+    sign: async (secret, _stamp, body) => toHex(await hmac(await textKey(secret), "", body)),
     write: ({ id }, signature) => ({ "x-github-delivery": id, "x-hub-signature-256": `sha256=${signature}` }),
   },
   stripe: {
@@ -60,7 +63,7 @@ export const schemes: Record<SignatureScheme, Scheme> = {
       return { timestamp: valuesAfter("t=", entries)[0] ?? "", signatures: valuesAfter("v1=", entries) };
     },
     // Unlike Standard Webhooks, Stripe keys the HMAC with the secret's own text, "whsec_" included.
-    sign: async (secret, { timestamp }, body) => toHex(await hmac(toBytes(secret), `${timestamp}.`, body)),
+    sign: async (secret, { timestamp }, body) => toHex(await hmac(await textKey(secret), `${timestamp}.`, body)),
     write: ({ timestamp }, signature) => ({ "stripe-signature": `t=${timestamp},v1=${signature}` }),
   },
 };
