@@ -1,4 +1,5 @@
 // Gives the project in the current folder a recent Node and its packages.
+// With --node-only, as after another package manager's install, it acts only if Node is too old.
 // Plain JavaScript with no dependency, since it runs before either is there.
 import { spawnSync } from "node:child_process";
 import { existsSync, rmSync, statSync, symlinkSync } from "node:fs";
@@ -44,7 +45,8 @@ if (nodeIsTooOld) {
 
 // An old Node's npm leaves out optional packages that ask for a newer one, so its install does not count.
 const installedMs = modifiedMs("node_modules/.package-lock.json");
-if (nodeIsTooOld || installedMs === 0 || installedMs < modifiedMs("package-lock.json")) installPackages();
+const isStale = installedMs === 0 || installedMs < modifiedMs("package-lock.json");
+if (nodeIsTooOld || (isStale && !process.argv.includes("--node-only"))) installPackages();
 
 if (nodeIsTooOld) {
   // npm puts node_modules/.bin first on the PATH, so from now on every script and `npx` gets this Node.

@@ -16,10 +16,11 @@ interface CommandText {
 }
 
 export function addCommand(parent: Command, { usage, description, examples, isDefault }: CommandText): Command {
-  return parent
-    .command(usage, { isDefault })
-    .description(description)
-    .addHelpText("after", ["\nExamples:", ...examples].join("\n  "));
+  const help = ["\nExamples:", ...examples].join("\n  ");
+  const command = parent.command(usage, { isDefault }).description(description).addHelpText("after", help);
+  if (isDefault)
+    parent.addHelpText("after", `\nThe default is "${command.name()}", whose own help has its options.\n${help}`);
+  return command;
 }
 
 /** A command that asks the API, and so has `--json`. */

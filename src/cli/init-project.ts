@@ -1,4 +1,4 @@
-import { execFileSync, execSync } from "node:child_process";
+import { execSync, spawnSync } from "node:child_process";
 import {
   cpSync,
   existsSync,
@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { basename, delimiter, dirname, join, relative, resolve } from "node:path";
 import { manifest, packageRoot } from "./own-package.ts";
 import { print } from "./terminal/output.ts";
 
@@ -39,7 +39,13 @@ function projectManifest(name: string): object {
     name,
     private: true,
     type: "module",
-    scripts: { start: "bide dev", test: "vitest run", check: "wrangler types && tsc", deploy: "wrangler deploy" },
+    scripts: {
+      start: "bide dev",
+      test: "vitest run",
+      check: "wrangler types && tsc",
+      deploy: "wrangler deploy",
+      prepare: "node node_modules/bide/scripts/setup.js --node-only",
+    },
     dependencies: { bide: `file:vendor/${TARBALL}`, zod: manifest.dependencies.zod },
     devDependencies: { typescript, vitest, wrangler },
   };
@@ -73,6 +79,14 @@ function packOwnPackage(): Uint8Array {
   }
 }
 
+/** Under the Node that the user's shell has. This process may be on one that `npx` took from another project. */
+function setUp(folder: string): void {
+  const ownPath = process.env.PATH?.split(delimiter).filter((entry) => !entry.endsWith(join("node_modules", ".bin")));
+  const env = { ...process.env, PATH: ownPath?.join(delimiter) };
+  const { status } = spawnSync("node", [join(packageRoot, "scripts/setup.js")], { cwd: folder, env, stdio: "inherit" });
+  if (status !== 0) throw new Error(`The project is written, but not installed. Run \`npm install\` in ${folder}.`);
+}
+
 export function initProject(folder: string, { install }: { install: boolean }): void {
   const files = projectFiles(projectName(folder));
   // lstat, so that a link to nowhere counts as taken too.
@@ -86,7 +100,6 @@ export function initProject(folder: string, { install }: { install: boolean }): 
   }
   print(`Wrote a project in ${folder}.`);
 
-  if (install)
-    execFileSync(process.execPath, [join(packageRoot, "scripts/setup.js")], { cwd: folder, stdio: "inherit" });
+  if (install) setUp(folder);
   print(`\nNext, in that folder:${install ? "" : "\n  npm install"}\n  npm test\n  npm start`);
 }

@@ -13,7 +13,7 @@ async function decode(bytes: Uint8Array, source: string): Promise<string> {
 /** JSON.parse would round a long id to the nearest float, and the run would go on with the wrong one. */
 function refuseInexactNumber(_key: string, value: unknown, { source = "" }: { source?: string } = {}): unknown {
   if (typeof value !== "number") return value;
-  if (!Number.isFinite(value) || (/^-?\d+$/.test(source) && BigInt(source) !== BigInt(value))) {
+  if (!Number.isFinite(value) || (Math.abs(value) > Number.MAX_SAFE_INTEGER && !/e/i.test(source))) {
     throw new RangeError(`the number ${source} is too large to carry exactly. Put it in quotes`);
   }
   return value;

@@ -27,6 +27,7 @@ export function createProgram(): Command {
     .description("Run and inspect DAGs on Cloudflare.")
     .version(manifest.version)
     .configureOutput({ outputError: (text, write) => write(harmless(text, { keepLines: true })) })
+    .showHelpAfterError("Add --help for usage and examples.")
     .addHelpText("after", FOOTER);
 
   addProjectCommands(program.commandsGroup("Set up:"));
