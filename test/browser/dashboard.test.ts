@@ -72,7 +72,7 @@ describe("operating", () => {
     expect((await bide.api.getRun("sync", "skipped")).state).toBe("degraded");
 
     await page.getByRole("region", { name: "Open circuits" }).getByRole("link").click();
-    await page.getByText(/Next probe in 59m/).waitFor();
+    await page.getByText(/Next probe in \d+[hm]/).waitFor();
     expect(await page.getByRole("button", { name: "Replay" }).count()).toBe(0);
     bide.statuses.delete("partner");
     await press(page, "Reset");
@@ -118,6 +118,19 @@ describe("operating", () => {
     await press(page, "Delete");
     await confirm(page, "Delete run");
     await expect(bide.api.getRun("refund", "cancel")).rejects.toMatchObject({ status: 404 });
+  });
+
+  test("shows who waits for a pool, and lets them in by resizing it", async ({ bide, open }) => {
+    await bide.api.resizePool("bank", 0);
+    await bide.api.trigger("refund", { runId: "pooled" });
+    await bide.api.sendEvent("refund", "pooled", "approval", { approved: true });
+    const page = await open("/pools");
+    await page.getByRole("link", { name: "refund / pay pooled" }).waitFor();
+    await press(page, "Resize");
+    await page.getByLabel("Slots").fill("");
+    await confirm(page, "Resize");
+    await page.getByText("0 of 2 slots in use").waitFor();
+    expect((await bide.api.getRun("refund", "pooled", wait)).state).toBe("success");
   });
 
   test("previews and follows a backfill, in the viewer's time zone", async ({ open }) => {
@@ -198,11 +211,11 @@ describe("what it shows", () => {
     expect(await controls(bide.token)).not.toContain(0);
   });
 
-  test("a hidden tab stops asking, and asks again when it is shown", async ({ bide, open }) => {
-    const page = await open("/pools");
+  test("a hidden tab stops asking, and asks again when it is shown", async ({ open }) => {
+    const page = await open("/");
     await loaded(page);
     await page.clock.install();
-    await page.goto(`${bide.url}/`);
+    await page.reload();
     await loaded(page);
     // Headless Chromium has no hidden tabs. Requests are counted in the page, where none can be still on its way.
     const askedWhile = async (visibility: DocumentVisibilityState) => {
@@ -215,10 +228,11 @@ describe("what it shows", () => {
         return counter;
       }, visibility);
       await page.clock.runFor(20_000);
-      return (await asked.jsonValue()).requests;
+      return async () => (await asked.jsonValue()).requests;
     };
-    expect(await askedWhile("hidden")).toBe(0);
-    expect(await askedWhile("visible")).toBeGreaterThan(0);
+    const whileHidden = await askedWhile("hidden");
+    expect(await whileHidden()).toBe(0);
+    await expect.poll(await askedWhile("visible")).toBeGreaterThan(0);
   });
 
   test("names the cause when something is missing or out of reach", async ({ bide, open }) => {

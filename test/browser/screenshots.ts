@@ -3,8 +3,8 @@ import { launchChromium } from "../support/chromium.ts";
 import { startShowcase } from "./showcase.ts";
 
 const shots = [
-  { name: "run", path: "/dags/billing/runs/eu-january/tasks/extract", colorScheme: "light", height: 900 },
-  { name: "home", path: "/", colorScheme: "light", height: 800 },
+  { name: "run", path: "/dags/billing/runs/eu-january/tasks/extract", colorScheme: "light", height: 880 },
+  { name: "home", path: "/", colorScheme: "light", height: 730 },
   { name: "grid", path: "/dags/billing", colorScheme: "dark", height: 660 },
 ] as const;
 
@@ -22,6 +22,8 @@ try {
     await page.goto(`${worker.url}${path}#token=${worker.token}`);
     await page.locator("h1").waitFor();
     await page.locator("[aria-busy]").first().waitFor({ state: "detached" });
+    // Lets the fonts arrive and history catch up.
+    await page.waitForTimeout(1500);
     await page.screenshot({ path: `docs/images/${name}.png` });
     await page.close();
   }

@@ -4,7 +4,7 @@ import { looks } from "../format/states.ts";
 import { elapsedMs, formatSpan, formatTime } from "../format/time.ts";
 import { percent } from "../format/words.ts";
 import { RunLink } from "../ui/links.tsx";
-import { Tile } from "../ui/state.tsx";
+import { Glyph, Tile } from "../ui/state.tsx";
 import { useNow } from "../ui/use-now.ts";
 import { VirtualRows } from "../ui/virtual-rows.tsx";
 
@@ -79,12 +79,20 @@ const Cells = memo(function Cells({
 }): ReactNode {
   return runs.map(({ dagId, runId, taskStates }, column) => {
     const state = taskStates[row];
-    const cell = { className: "grid-cell", "data-cell": `${row},${column}`, tabIndex: -1 };
+    const cell = { className: "grid-cell tile", "data-cell": `${row},${column}`, tabIndex: -1 };
     if (!state) return <span key={runId} {...cell} />;
     const label = `${taskId}, ${dates[column]}: ${looks[state].label}`;
     return (
-      <RunLink key={runId} {...cell} to={{ dagId, runId, taskId }} aria-label={label} title={label}>
-        <Tile state={state} />
+      <RunLink
+        key={runId}
+        {...cell}
+        to={{ dagId, runId, taskId }}
+        aria-label={label}
+        title={label}
+        data-state={state}
+        data-tone={looks[state].tone}
+      >
+        <Glyph state={state} />
       </RunLink>
     );
   });

@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useEffect } from "react";
 import { signIn, takeLinkToken, useSession } from "../data/session.ts";
+import { useSteadyError } from "../data/use-steady-error.ts";
 import { Field } from "../forms/field.tsx";
 import { readText } from "../forms/read-form.ts";
 import { Failure, Loading, Notice } from "../ui/feedback.tsx";
@@ -9,6 +10,7 @@ import { Brand } from "./brand.tsx";
 /** Shows its children only to someone who may read. */
 export function SessionGate({ children }: { children: ReactNode }): ReactNode {
   const session = useSession();
+  const sessionError = useSteadyError(session);
   const { mutate: submit, isPending, error } = useMutation({ mutationFn: signIn });
   useEffect(() => {
     const followLink = (): void => {
@@ -21,7 +23,7 @@ export function SessionGate({ children }: { children: ReactNode }): ReactNode {
   }, [submit]);
 
   const mayRead = session.data && session.data.role !== "trigger";
-  if (isPending || (session.isPending && session.errorUpdateCount === 0)) return <Loading />;
+  if (isPending || (session.isPending && sessionError === null)) return <Loading />;
   if (mayRead) return children;
   return (
     <main className="sign-in">
@@ -53,7 +55,7 @@ export function SessionGate({ children }: { children: ReactNode }): ReactNode {
             <input {...labelled} name="token" type="password" autoComplete="current-password" required autoFocus />
           )}
         </Field>
-        <Failure error={error ?? session.error} />
+        <Failure error={error ?? sessionError} />
         <button className="button primary">Sign in</button>
       </form>
     </main>

@@ -1,5 +1,6 @@
 import { CircleAlert, Info } from "lucide-react";
 import type { ReactNode } from "react";
+import { type QueryState, useSteadyError } from "../data/use-steady-error.ts";
 import type { Tone } from "../format/states.ts";
 
 export function Notice({
@@ -50,12 +51,14 @@ export function Loading(): ReactNode {
 }
 
 interface LoadedProps<Data> {
-  query: { data: Data | undefined; error: Error | null };
+  query: QueryState<Data>;
   children: (data: Data) => ReactNode;
 }
 
 /** The loading and error states of every view. What was loaded stays up when a later request fails. */
-export function Loaded<Data>({ query: { data, error }, children }: LoadedProps<Data>): ReactNode {
+export function Loaded<Data>({ query, children }: LoadedProps<Data>): ReactNode {
+  const { data } = query;
+  const error = useSteadyError(query);
   if (data === undefined) return error ? <Failure error={error} /> : <Loading />;
   return (
     <>

@@ -24,7 +24,7 @@ export function VirtualRows<Row>({
     count: rows.length,
     estimateSize: () => rowHeight,
     getScrollElement: () => scroller.current,
-    overscan: 8,
+    overscan: 3,
   });
   return (
     <div {...box} ref={scroller} className="rows" role="group">

@@ -2,7 +2,7 @@ import type { Run, TaskInstance } from "bide/client";
 import type { ReactNode } from "react";
 import { isTaskFinished } from "../../../core/states.ts";
 import { instanceLook, looks } from "../../format/states.ts";
-import { formatCount } from "../../format/words.ts";
+import { formatCount, plural } from "../../format/words.ts";
 import { RunLink } from "../../ui/links.tsx";
 import { Meter } from "../../ui/meter.tsx";
 import { countedStates, Tile } from "../../ui/state.tsx";
@@ -10,14 +10,17 @@ import { Elapsed } from "../../ui/time.tsx";
 
 function ItemProgress({ counts }: { counts: NonNullable<TaskInstance["itemCounts"]> }): ReactNode {
   const parts = countedStates(counts);
-  const sum = (some: typeof parts): number => some.reduce((total, { count }) => total + count, 0);
+  const sum = (some: typeof parts): number => some.reduce((all, { count }) => all + count, 0);
+  const total = sum(parts);
   const finished = parts.filter(({ state }) => isTaskFinished(state));
   return (
     <>
       <small className="clip">
-        {formatCount(counts.failed || sum(finished))} of {formatCount(sum(parts))} {counts.failed ? "failed" : "done"}
+        {counts.success === total
+          ? plural(total, "item")
+          : `${formatCount(counts.failed || sum(finished))} of ${formatCount(total)} ${counts.failed ? "failed" : "done"}`}
       </small>
-      <Meter total={sum(parts)} parts={finished.map(({ state, count }) => ({ count, tone: looks[state].tone }))} />
+      <Meter total={total} parts={finished.map(({ state, count }) => ({ count, tone: looks[state].tone }))} />
     </>
   );
 }
