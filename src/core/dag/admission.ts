@@ -5,7 +5,7 @@ import { isInBackfill } from "./backfill-runs.ts";
 import { currentGraph } from "./graph.ts";
 import { Instance } from "./instance.ts";
 import { channels, keys, prefixes, sortableDate } from "./keys.ts";
-import { waitsForPast } from "./past.ts";
+import { listByDate, waitsForPast } from "./past.ts";
 import { addWeight, hasRoom, wakeRun, wakeRunById } from "./residency.ts";
 import { requireRun } from "./run-storage.ts";
 import type { Run } from "./run.ts";
@@ -13,6 +13,8 @@ import type { DagState } from "./state.ts";
 import { move, runsOn, touchHeader, watchTimer } from "./transition.ts";
 
 export const SCAN_LIMIT = 1_000;
+/** The place of a running run that an earlier one with its key is waiting behind. */
+const KEPT_IN_FRONT = 0;
 
 export function runCap({ spec }: DagState): number {
   return spec && spec.overlap !== "allow" ? 1 : (spec?.maxActiveRuns ?? NEVER);
@@ -26,6 +28,8 @@ export function openInstances(state: DagState, run: Run): void {
   if (run.tasks.length > 0) return;
   if (state.spec) run.graph = currentGraph(state);
   run.header.graphId = run.graph.id;
+  // A deploy may have added `dependsOnPast` while it was queued.
+  listByDate(state, run.header);
   run.tasks = run.graph.tasks.map((_, task) => new Instance(run, task, -1));
   run.unfinished = run.tasks.length;
   addWeight(state, run, run.tasks.length);
@@ -63,18 +67,37 @@ function firstWithKey(state: DagState, key: string): string | undefined {
   return state.store.list({ prefix: keys.orderingKey(key), limit: 1 })[0]?.[1];
 }
 
+function placeInKeyLine(state: DagState, run: Run, key: string, place: number): void {
+  const { header } = run;
+  if (header.keyEntry !== undefined) state.store.delete(header.keyEntry);
+  header.keyEntry = keys.orderingKey(key) + sortable(place);
+  state.store.put(header.keyEntry, header.runId);
+  touchHeader(state, run);
+}
+
+/** Returns whether it is the run's turn. Under `dependsOnPast` a reopened run goes before those that would wait for it. */
+function joinKeyLine(state: DagState, run: Run, key: string): boolean {
+  const firstId = firstWithKey(state, key);
+  placeInKeyLine(state, run, key, state.dependsOnPast ? run.header.seq : state.nextId());
+  if (firstId === undefined) return true;
+  if (firstWithKey(state, key) === firstId) return false;
+  const overtaken = wakeRunById(state, firstId);
+  if (overtaken.header.state === "running") {
+    placeInKeyLine(state, overtaken, key, KEPT_IN_FRONT);
+    return false;
+  }
+  dropQueueEntry(state, overtaken);
+  touchHeader(state, overtaken);
+  return true;
+}
+
 /** Puts a new or reopened run in line. */
 export function queueRun(state: DagState, run: Run): void {
   const { header } = run;
   header.state = "queued";
   header.endedAt = header.counts = header.note = undefined;
   touchHeader(state, run);
-  if (header.key !== undefined) {
-    const isBehindAnother = firstWithKey(state, header.key) !== undefined;
-    header.keyEntry = keys.orderingKey(header.key) + sortable(state.nextId());
-    state.store.put(header.keyEntry, header.runId);
-    if (isBehindAnother) return;
-  }
+  if (header.key !== undefined && !joinKeyLine(state, run, header.key)) return;
   if (!state.mayHaveQueued && canStart(state)) startRun(state, run);
   else joinQueue(state, run);
 }
@@ -96,20 +119,36 @@ export function leaveQueue(state: DagState, run: Run): void {
   if (next !== undefined) joinQueue(state, wakeRunById(state, next));
 }
 
+const isStuck = ({ tasks }: Run): boolean =>
+  tasks.some(waitsForPast) &&
+  tasks.every((task) => task.state === "pending" || isTaskFinished(task.state) || waitsForPast(task));
+
+function stepBack(state: DagState, run: Run): void {
+  for (const task of wakeRun(state, run).tasks.filter(waitsForPast)) move(state, task, "pending");
+  run.header.state = "queued";
+  run.header.timeoutAt = undefined;
+  state.runningResident--;
+}
+
+/** A run that only waits for an earlier one gives up its key to that. */
+function yieldKeys(state: DagState): void {
+  for (const run of state.changedRuns) {
+    const { key, keyEntry, seq, runId } = run.header;
+    if (key === undefined || !keyEntry?.endsWith(sortable(KEPT_IN_FRONT)) || !isStuck(run)) continue;
+    stepBack(state, run);
+    placeInKeyLine(state, run, key, seq);
+    joinQueue(state, wakeRunById(state, firstWithKey(state, key) ?? runId));
+  }
+}
+
 /** A run that only waits for an earlier one gives up its place under the cap, or the two would wait for each other. */
 function yieldToEarlierRun(state: DagState, runId: string): void {
   const { logicalDate, seq } = requireRun(state, runId).header;
   for (const waiterId of runsOn(state, channels.past, SCAN_LIMIT)) {
     const waiter = requireRun(state, waiterId);
     const { header } = waiter;
-    const isStuck = waiter.tasks.every(
-      (task) => task.state === "pending" || isTaskFinished(task.state) || waitsForPast(task),
-    );
-    if (!isStuck || (header.logicalDate - logicalDate || header.seq - seq) < 0) continue;
-    for (const task of wakeRun(state, waiter).tasks.filter(waitsForPast)) move(state, task, "pending");
-    header.state = "queued";
-    header.timeoutAt = undefined;
-    state.runningResident--;
+    if (!isStuck(waiter) || (header.logicalDate - logicalDate || header.seq - seq) < 0) continue;
+    stepBack(state, waiter);
     return joinQueue(state, waiter);
   }
 }
@@ -119,6 +158,7 @@ export const firstQueued = (state: DagState): [key: string, runId: string] | und
 
 /** Starts the next queued run, if it may. */
 export function startNextRun(state: DagState): void {
+  if (state.dependsOnPast) yieldKeys(state);
   const mayYield = state.dependsOnPast && state.pastChanged && !state.meta.paused;
   if (!state.mayHaveQueued || !(canStart(state) || mayYield)) return;
   const [, runId] = firstQueued(state) ?? [];

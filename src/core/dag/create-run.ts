@@ -3,7 +3,8 @@ import { isRunFinished } from "../states.ts";
 import { queueRun, SCAN_LIMIT } from "./admission.ts";
 import { isInBackfill } from "./backfill-runs.ts";
 import { currentGraph } from "./graph.ts";
-import { keys, prefixes } from "./keys.ts";
+import { prefixes } from "./keys.ts";
+import { listByDate } from "./past.ts";
 import { holdNew, wakeRunById } from "./residency.ts";
 import { stopRun } from "./run-ending.ts";
 import { readHeader } from "./run-storage.ts";
@@ -49,10 +50,7 @@ export function createRun(state: DagState, origin: RunOrigin, params: string): R
     ...origin,
   };
   if (isLive && spec?.deadlineMs !== undefined) header.deadlineAt = state.now + spec.deadlineMs;
-  if (state.dependsOnPast) {
-    header.dated = true;
-    state.store.put(keys.dated(header), header.runId);
-  }
+  listByDate(state, header);
   writeParams(state, header, params);
   const run = new Run(header, graph);
   holdNew(state, run);

@@ -15,6 +15,12 @@ function neighbour(state: DagState, header: RunHeader, side: "before" | "after")
   return entry && readRun(state, entry[1]);
 }
 
+export function listByDate(state: DagState, header: RunHeader): void {
+  if (!state.dependsOnPast || header.dated) return;
+  header.dated = true;
+  state.store.put(keys.dated(header), header.runId);
+}
+
 const satisfies = (past: Instance | undefined): boolean =>
   past?.state === "success" || (past?.state === "skipped" && !past.outage);
 
