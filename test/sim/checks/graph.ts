@@ -24,7 +24,7 @@ const allows: Record<TriggerRule, (upstream: TaskState[]) => boolean> = {
 };
 
 export function checkGraphOrder(world: World, runs: FinalRun[]): void {
-  for (const { key, view, instances, untouched } of runs) {
+  for (const { key, dag, view, instances, untouched } of runs) {
     if (!untouched || instances.some(({ state }) => state === "cancelled")) continue;
     const tasks = instances.filter(({ mapIndex }) => mapIndex === -1);
     const upstreamOf = ({ task }: (typeof tasks)[number]) =>
@@ -38,6 +38,9 @@ export function checkGraphOrder(world: World, runs: FinalRun[]): void {
         world.violate("graph-order", `${instance.key} is ${instance.state} by ${rule} after ${upstream.join(", ")}.`);
       }
     }
+    // Its last result can come after the run's timeout and before a late alarm.
+    const tookMs = Date.parse(view.endedAt!) - Date.parse(view.startedAt!);
+    if (view.state === "failed" && tookMs >= (dag.timeout ?? Infinity) * 1000) continue;
     const leaves = tasks.filter((instance) => !tasks.some((other) => upstreamOf(other).includes(instance)));
     const troubled = instances.some(({ state, note }) => state === "failed" || note?.startsWith("Circuit open"));
     const expected = leaves.some(({ state }) => failed(state)) ? "failed" : troubled ? "degraded" : "success";
