@@ -1,5 +1,5 @@
 // The package as users get it: installed outside the checkout. These need `npm run build`, which `npm test` does.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
@@ -48,7 +48,7 @@ test(
     expect(bundle).not.toContain("commander");
     await expectMainJob(project);
   },
-  5 * MINUTES,
+  8 * MINUTES,
 );
 
 test(
@@ -56,12 +56,14 @@ test(
   async () => {
     const project = scratchFolder();
     await startCli(["init", project, "--no-install"]).ended;
+    // With the versions settled, npm asks the registry for little.
+    copyFileSync(join(ROOT, "package-lock.json"), join(project, "package-lock.json"));
     await succeed("npm", ["install", `bide@git+${pathToFileURL(ROOT).href}`], inFolder(project));
 
     expect(readFileSync(join(project, "package.json"), "utf8")).toContain('"bide": "git+file:');
     await expectMainJob(project);
   },
-  5 * MINUTES,
+  8 * MINUTES,
 );
 
 test("bide init overwrites nothing, and writes nothing if it would have to", async () => {
