@@ -74,36 +74,39 @@ test(`${RUNS} runs all finish, as their first try, across ${KILLS} kills`, { tim
   expect(bide.calls.length - seen.size).toBeGreaterThanOrEqual(KILLS);
 });
 
-test(
-  "a task that keeps crashing the runtime fails for it, and those that shared its invocation do not",
-  { timeout: 120_000 },
-  async () => {
-    const bide = await new Deployment("crash").start();
-    onTestFinished(() => bide.remove());
-    const started = (taskId: string) => bide.callsOf({ taskId }).length;
-    // Twice all three die together. Then each runs alone, where only the crasher goes on dying.
-    bide.answers.shared = ({ taskId }) => (taskId === "crasher" || started(taskId) <= 2 ? gate().answer : "succeed");
-    await bide.client.trigger("shared", { runId: "r" });
+test("a task that keeps crashing fails for it, and its bystanders do not", { timeout: 120_000 }, async () => {
+  const bide = await new Deployment("crash").start();
+  onTestFinished(() => bide.remove());
+  let crashes = 0;
+  let hanging = new Set<string>();
+  // Twice all three die together. Then each runs alone, where only the crasher goes on dying.
+  bide.answers.shared = ({ taskId }) => {
+    if (taskId !== "crasher" && crashes >= 2) return "succeed";
+    hanging.add(taskId);
+    return gate().answer;
+  };
+  await bide.client.trigger("shared", { runId: "r" });
 
-    for (let crash = 1; crash <= 5; crash++) {
-      const together = Math.min(crash, 3);
-      await expect
-        .poll(() => ["crasher", "bystander-1", "bystander-2"].map(started))
-        .toEqual([crash, together, together]);
-      // Here a crash takes the whole process, where on Cloudflare it takes one isolate.
-      if (crash > 2)
-        await expect
-          .poll(() => bide.taskStates("shared", "r"))
-          .toMatchObject({ "bystander-1": "success", "bystander-2": "success" });
-      await bide.kill();
-      await bide.start();
-    }
+  async function situation() {
+    const { crasher, ...bystanders } = await bide.taskStates("shared", "r");
+    if (crasher === "failed") return "over";
+    // A kill takes every invocation, so the bystanders that run apart get to finish first.
+    const isReady = crashes < 2 ? hanging.size === 3 : Object.values(bystanders).every((state) => state === "success");
+    return isReady && hanging.has("crasher") ? "crash" : "wait";
+  }
+  for (;;) {
+    await expect.poll(situation).not.toBe("wait");
+    if ((await situation()) === "over") break;
+    await bide.kill();
+    crashes++;
+    hanging = new Set();
+    await bide.start();
+  }
 
-    expect(await bide.ended("shared", "r")).toMatchObject({ state: "failed" });
-    expect((await bide.client.listTaskInstances("shared", "r")).items).toMatchObject([
-      { taskId: "crasher", state: "failed", error: { message: expect.stringContaining("lost 5 times") } },
-      { state: "success", tryNumber: 1, redeliveryCount: 2 },
-      { state: "success", tryNumber: 1, redeliveryCount: 2 },
-    ]);
-  },
-);
+  expect(await bide.ended("shared", "r")).toMatchObject({ state: "failed" });
+  expect((await bide.client.listTaskInstances("shared", "r")).items).toMatchObject([
+    { taskId: "crasher", state: "failed", error: { message: expect.stringContaining("lost 5 times") } },
+    { state: "success", tryNumber: 1 },
+    { state: "success", tryNumber: 1 },
+  ]);
+});

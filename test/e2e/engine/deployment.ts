@@ -1,10 +1,10 @@
 import type { ChildProcess } from "node:child_process";
 import { subscribe } from "node:diagnostics_channel";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, statfsSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createClient } from "bide/client";
+import { createClient } from "../../../src/client/index.ts";
 import { TEST_TOKEN } from "../../support/bindings.ts";
 import { startWorker } from "../../support/server.ts";
 
@@ -26,13 +26,19 @@ export type Answer = "succeed" | "busy" | "throw" | "fail" | "skip";
 const children: ChildProcess[] = [];
 subscribe("child_process", (message) => children.push((message as { process: ChildProcess }).process));
 
+/** Local workerd stands still during each fsync. Memory outlives a killed process just as a disk does, and is far quicker. */
+function dataRoot() {
+  const memory = existsSync("/dev/shm") && statfsSync("/dev/shm");
+  return memory && memory.bavail * memory.bsize > 2 ** 30 ? "/dev/shm" : tmpdir();
+}
+
 /** One of ./workers on real workerd, with data that outlives restarts, and the outside world that its tasks call. */
 export class Deployment {
   readonly calls: Call[] = [];
   readonly logs: string[] = [];
   /** By DAG id. Without one, a task succeeds. */
   readonly answers: Record<string, (call: Call) => Answer | Promise<Answer>> = {};
-  readonly folder = mkdtempSync(join(tmpdir(), "bide-engine-"));
+  readonly folder = mkdtempSync(join(dataRoot(), "bide-engine-"));
   worker!: Awaited<ReturnType<typeof startWorker>>;
   client!: ReturnType<typeof createClient>;
   #workerd: ChildProcess | undefined;

@@ -50,10 +50,11 @@ test("a run keeps its graph across a deploy, which costs no try and no circuit c
 
   expect(await bide.ended("chain", "r")).toMatchObject({ state: "failed" });
   expect((await bide.client.listTaskInstances("chain", "r")).items).toMatchObject([
-    { taskId: "a", state: "success", tryNumber: 1, redeliveryCount: 1 },
+    { taskId: "a", state: "success", tryNumber: 1 },
     { taskId: "b", state: "success", tryNumber: 1 },
     { taskId: "c", state: "failed", error: { message: expect.stringMatching(/no longer|removed|not defined/) } },
   ]);
+  expect(bide.callsOf({ taskId: "a", tryNumber: 1 }).length).toBeGreaterThan(1);
   expect(await bide.client.getCircuit("chain", "a")).toMatchObject({ state: "closed", failureCount: 0 });
   await bide.run("chain", "new");
   expect(await bide.taskStates("chain", "new")).toEqual({ a: "success", b: "success" });

@@ -1,0 +1,66 @@
+// At each release: node test/e2e/engine/make-stored-state.ts
+// It saves this version's objects and D1, caught in the middle of work, for later versions to open.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
+import manifest from "../../../package.json" with { type: "json" };
+import { OFFLINE_ENV } from "../../support/bindings.ts";
+import { Deployment, gate } from "./deployment.ts";
+
+Object.assign(process.env, OFFLINE_ENV);
+
+const FOLDER = new URL("../../fixtures/stored-state/", import.meta.url);
+
+const bide = await new Deployment("stored-state").start({ behindMs: Date.now() - Date.parse("2026-01-01T12:00:00Z") });
+const { client } = bide;
+
+async function runUntil(dagId: string, runId: string, taskId: string, state: string, params?: object) {
+  await client.trigger(dagId, { runId, params });
+  for (let look = 0; (await bide.taskStates(dagId, runId))[taskId] !== state; look++) {
+    if (look > 300) throw new Error(`The task ${taskId} of ${dagId}/${runId} never became ${state}.`);
+    await setTimeout(100);
+  }
+}
+
+/** As statements, so that a later version meets the schema of this one. */
+async function dumpDatabase() {
+  const schema = await bide.sql<{ type: string; name: string; sql: string }>(
+    "select type, name, sql from sqlite_master where name not glob '_cf*' and name not glob 'sqlite*' order by rowid",
+  );
+  const statements = schema.map(({ sql }) => sql);
+  for (const { name } of schema.filter(({ type }) => type === "table")) {
+    const columns = await bide.sql<{ name: string }>(`pragma table_info(${name})`);
+    const values = columns.map((column) => `quote("${column.name}")`).join(" || ', ' || ");
+    const rows = await bide.sql<{ row: string }>(`select ${values} as row from ${name}`);
+    statements.push(...rows.map(({ row }) => `INSERT INTO ${name} VALUES (${row})`));
+  }
+  return statements;
+}
+
+try {
+  bide.answers.flaky = ({ runId }) => (runId === "rescheduled" ? "busy" : "throw");
+  bide.answers.guarded = () => "throw";
+  bide.answers.pooled = () => gate().answer;
+
+  for (const runId of ["finished", "waiting"])
+    await runUntil("pipeline", runId, "approval", "waiting", { region: "eu" });
+  await client.sendEvent("pipeline", "finished", "approval", "yes");
+  await bide.ended("pipeline", "finished");
+  await runUntil("flaky", "rescheduled", "call", "up_for_reschedule");
+  await runUntil("flaky", "retrying", "call", "up_for_retry");
+  await runUntil("guarded", "failed", "call", "failed");
+  await runUntil("guarded", "parked", "call", "waiting");
+  await runUntil("napping", "asleep", "nap", "waiting");
+  await client.setPaused("flaky", true);
+  await client.trigger("flaky", { runId: "queued" });
+  for (const day of ["2025-12-30", "2025-12-31", "2026-01-01"])
+    await bide.ended("daily", `scheduled__${day}T00:00:00Z`);
+  await runUntil("pooled", "running", "call", "running");
+  await runUntil("pooled", "next", "call", "waiting");
+
+  const objects: unknown = await (await bide.worker.fetch("/objects")).json();
+  const state = { objects, database: await dumpDatabase() };
+  mkdirSync(FOLDER, { recursive: true });
+  writeFileSync(new URL(`${manifest.version}.json`, FOLDER), `${JSON.stringify(state, null, 2)}\n`);
+} finally {
+  await bide.remove();
+}
