@@ -4,7 +4,7 @@ import type { Decision } from "../core/decision.ts";
 import { taskObjectName } from "../core/names.ts";
 import type { Lease, Outcome, RescheduleAnswer, RescheduleRequest } from "../core/protocol.ts";
 import { judgeReschedule } from "../core/reschedule.ts";
-import { clip } from "../core/text.ts";
+import { clip, iso } from "../core/text.ts";
 import type { ErrorView } from "../core/views/common.ts";
 import type { TaskContext, TaskDefinition } from "../define/definition.ts";
 import { FailError, SkipError } from "../define/errors.ts";
@@ -74,9 +74,8 @@ async function decide({ invocation, task }: Attempt, context: TaskContext, error
   return decision.reason === undefined ? decision : { ...decision, reason: clip(mask(decision.reason)) };
 }
 
-export async function onThrow(attempt: Attempt, context: TaskContext, thrown: unknown): Promise<Outcome> {
+async function outcomeOf(attempt: Attempt, context: TaskContext, thrown: unknown): Promise<Outcome> {
   const { invocation, task, lease } = attempt;
-  if (!(thrown instanceof SkipError)) context.log.error(thrown);
   const verdict = verdictOf(invocation, thrown);
   if (verdict) return verdict;
   const error = describeError(invocation, thrown);
@@ -96,4 +95,18 @@ export async function onThrow(attempt: Attempt, context: TaskContext, thrown: un
     `Reschedule limit reached (${answer.limit})${decision.reason === undefined ? "" : `: ${decision.reason}`}`,
   );
   return { type: "error", error, decision: { action: "default", reason, countsAsFailure: decision.countsAsFailure } };
+}
+
+/** The frame from which a stack is Bide's own. */
+const OWN_FRAMES = /\n +at [^\n]*#checkAndCall[^]*$/;
+
+export async function onThrow(attempt: Attempt, context: TaskContext, thrown: unknown): Promise<Outcome> {
+  const outcome = await outcomeOf(attempt, context, thrown);
+  if (outcome.type === "error") context.log.error(formatValue(thrown).replace(OWN_FRAMES, ""));
+  if (outcome.type === "rescheduled") {
+    context.log.info(
+      `Rescheduled until ${iso(outcome.grant.wakeAtMs)}. ${outcome.error?.name}: ${outcome.error?.message}`,
+    );
+  }
+  return outcome;
 }

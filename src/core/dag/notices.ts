@@ -15,7 +15,7 @@ const BATCHES_PER_DELIVERY = 20;
 const DELIVERIES_PER_REPLY = 100;
 const BACKSTOP = doubling(30_000, 3_600_000);
 
-export const addressOf = (instance: Instance): InstanceAddress => ({
+const addressOf = (instance: Instance): InstanceAddress => ({
   runId: instance.run.header.runId,
   taskId: instance.shape.id,
   mapIndex: instance.mapIndex,
