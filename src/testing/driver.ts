@@ -1,4 +1,5 @@
 import type { Alert } from "../core/alert.ts";
+import { Refusal } from "../core/refusal.ts";
 import type { LogLevel } from "../core/states.ts";
 import type { Definitions } from "../define/definition.ts";
 import { type SchedulerOptions, resolveDefinitions } from "../define/scheduler-options.ts";
@@ -7,6 +8,7 @@ import { promisesSettled, VirtualClock } from "./platform/clock.ts";
 import type { Conditions } from "./platform/conditions.ts";
 import type { RecordKind, RecordOf } from "./platform/history.ts";
 import { VirtualPlatform } from "./platform/platform.ts";
+import { Reset } from "./platform/process.ts";
 import { UserCode } from "./user-code.ts";
 
 export interface WorkerLogEntry {
@@ -26,6 +28,9 @@ interface DriverSettings {
 const STEP_GAP_MS = 50;
 /** Keeps a task that is rescheduled every few milliseconds from carrying the clock away. */
 const LONGEST_SETTLING_MS = 1_000;
+
+/** What an object logs when its own code throws outside a call. */
+const OBJECT_FAILURES = new Set(["alarm_failed", "dispatch_failed", "history_commit_failed"]);
 
 const BASE_URL = "https://bide.test";
 
@@ -49,11 +54,19 @@ export class Driver {
     this.userCode = new UserCode(patienceMs);
     const calm: Conditions = {
       env: () => env,
-      carry: (_call, perform) => perform(),
+      // The engine tries again for ever after any of these, so a test would hang where it should fail.
+      carry: (_call, perform) =>
+        perform().catch((error: unknown) => {
+          if (!(error instanceof Refusal || error instanceof Reset)) this.#crashes.push(error);
+          throw error;
+        }),
       copy: (value) => structuredClone(value),
       deliveries: (messages) => messages.map((message) => ({ delayMs: 0, messages: [message] })),
       alarmDelays: () => [0],
-      log: (level, event, fields) => void this.workerLog.push({ level, event, fields }),
+      log: (level, event, fields) => {
+        this.workerLog.push({ level, event, fields });
+        if (OBJECT_FAILURES.has(event)) this.#crashes.push(fields.error);
+      },
       crashed: (_process, error) => void this.#crashes.push(error),
     };
     this.platform = new VirtualPlatform(this.#define(options), this.clock, calm);

@@ -131,6 +131,14 @@ describe("time", () => {
   });
 });
 
+test("an error inside the scheduler rejects the call, and is not retried for ever", async () => {
+  const kit = createTestKit({ dags: [pipeline()] });
+  // As on a Node that is too old.
+  const groupBy = vi.spyOn(Map, "groupBy").mockImplementation(broken);
+  onTestFinished(() => groupBy.mockRestore());
+  await expect(kit.trigger("orders")).rejects.toThrow("The scheduler itself threw");
+});
+
 test("mistakes are refused with their cause", async () => {
   const kit = createTestKit({ dags: [pipeline()] });
   expect(() => kit.replace("orders", "fecth", broken)).toThrow('Did you mean "fetch"?');

@@ -2,6 +2,9 @@ import type { VirtualClock } from "./clock.ts";
 
 export type ProcessKind = "dag" | "task" | "consumer" | "runner" | "client";
 
+/** What the callers of a killed process get. */
+export class Reset extends Error {}
+
 /** One life of an object in memory, or one invocation of a Worker. Once it is killed, nothing that it awaits goes on. */
 export class Process {
   alive = true;
@@ -21,7 +24,7 @@ export class Process {
   kill(): void {
     this.alive = false;
     if (this.#killListeners.size === 0) return;
-    const reason = new Error(`The ${this.kind} "${this.name}" was reset.`);
+    const reason = new Reset(`The ${this.kind} "${this.name}" was reset.`);
     for (const listener of this.#killListeners) listener(reason);
     this.#killListeners.clear();
   }
