@@ -2,6 +2,9 @@ import { readFileSync } from "node:fs";
 import react from "@vitejs/plugin-react";
 import { defineConfig, type Plugin } from "vite";
 
+// A build started from a test or a dev server would inherit its NODE_ENV, and bundle the slow, debugging React.
+process.env.NODE_ENV = "production";
+
 /** Vite lists the licences of bundled scripts only, and the fonts' licence must travel with them too. */
 const fontLicenses: Plugin = {
   name: "font-licenses",

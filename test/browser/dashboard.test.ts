@@ -194,7 +194,7 @@ describe("what it shows", () => {
     expect(await page.locator("main").locator("img, script, b").count()).toBe(0);
   });
 
-  test("a viewer sees no control that changes anything", async ({ bide, open }) => {
+  test("a viewer sees no control that changes anything", { timeout: 120_000 }, async ({ bide, open }) => {
     await bide.api.trigger("refund", { runId: "viewed" });
     const controls = async (token: string) => {
       const page = await open("/", { token });

@@ -1,3 +1,7 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { createClient } from "bide/client";
 import type { BrowserContextOptions, Page } from "playwright-core";
 import { test as base, expect } from "vitest";
@@ -8,16 +12,28 @@ import { playServices } from "./services.ts";
 export const VIEWER_TOKEN = "viewer+token/0123456789abcdef0123456789";
 export const TRIGGER_TOKEN = "trigger-token-0123456789abcdef0123456789";
 
+/** Not dist/dashboard, which may be stale, or be built again by another test while these run. */
+function buildDashboard() {
+  const folder = mkdtempSync(join(tmpdir(), "bide-dashboard-"));
+  const vite = ["node_modules/vite/bin/vite.js", "build", "src/dashboard", "--outDir", folder];
+  execFileSync(process.execPath, vite);
+  return folder;
+}
+
 async function startBide() {
+  const assets = buildDashboard();
   const { statuses, outbound } = playServices();
   const vars = { BIDE_VIEWER_TOKEN: VIEWER_TOKEN, BIDE_TRIGGER_TOKEN: TRIGGER_TOKEN };
   const [worker, browser] = await Promise.all([
-    startWorker({ main: "test/browser/worker.ts", assets: "dist/dashboard", vars, outbound, onLog: () => {} }),
+    startWorker({ main: "test/browser/worker.ts", assets, vars, outbound, onLog: () => {} }),
     launchChromium(),
   ]);
   const url = `${worker.url}/ops/bide`;
   const api = createClient({ baseUrl: url, token: worker.token });
-  const stop = () => Promise.all([browser.close(), worker.stop()]);
+  const stop = async () => {
+    await Promise.all([browser.close(), worker.stop()]);
+    rmSync(assets, { recursive: true });
+  };
   return { url, token: worker.token, api, statuses, browser, stop };
 }
 
