@@ -1,7 +1,6 @@
-import { type Client, createClient } from "../client/index.ts";
+import { type Client, createClient, type Reply } from "../client/index.ts";
 import { localUrl, localVars } from "./local-project.ts";
-
-const ANSWER_TIMEOUT_MS = 60_000;
+import { quickFetch } from "./quick-fetch.ts";
 
 const isLocal = (url: string): boolean => ["localhost", "127.0.0.1", "[::1]"].includes(new URL(url).hostname);
 
@@ -24,19 +23,14 @@ export function accessHeaders(): Record<string, string> {
   return id && secret ? { "cf-access-client-id": id, "cf-access-client-secret": secret } : {};
 }
 
-/** `fetch`, with an error that says where it tried and what to do. It follows no redirect, which could take secrets along. */
-export async function reach(url: string, init: RequestInit): Promise<Response> {
+/** A request whose error says where it tried and what to do. */
+export async function reach(url: string, init: RequestInit): Promise<Reply> {
   try {
-    return await fetch(url, { ...init, redirect: "manual", signal: AbortSignal.timeout(ANSWER_TIMEOUT_MS) });
+    return await quickFetch(url, init);
   } catch (error) {
-    const { message, cause } = error as Error & { cause?: NodeJS.ErrnoException };
+    const { code, message } = error as NodeJS.ErrnoException;
     const mend = isLocal(url) ? "Start it with `npm start`, or set BIDE_URL." : "Check BIDE_URL and the network.";
-    throw new Error(
-      `Cannot reach Bide at ${new URL(url).origin} (${cause?.code ?? cause?.message ?? message}). ${mend}`,
-      {
-        cause: error,
-      },
-    );
+    throw new Error(`Cannot reach Bide at ${new URL(url).origin} (${code ?? message}). ${mend}`, { cause: error });
   }
 }
 
@@ -48,7 +42,7 @@ export function connect(): Client {
     const other = isLocal(baseUrl) ? ", or run this in a project where `npm start` has made .dev.vars" : "";
     throw new Error(`No token for ${baseUrl}. Set BIDE_TOKEN${other}.`);
   }
-  // `fetch` would refuse it too, but with the token in its message.
+  // Else this would be reported as a server that cannot be reached.
   if (token !== undefined && /[^ -~]/.test(token)) {
     throw new Error("BIDE_TOKEN holds a line break or a character outside ASCII. Copy the token again.");
   }

@@ -1,6 +1,6 @@
 export { type Client, createClient } from "./client.ts";
 export { ProblemError } from "./problem-error.ts";
-export type { ClientOptions } from "./transport.ts";
+export type { ClientOptions, Reply } from "./transport.ts";
 
 export type { Problem } from "../api/schemas/common.ts";
 export type { BackfillRequest, Dag, DagList, DagSummary, DagTask, Grid, SkippedTicks } from "../api/schemas/dags.ts";

@@ -1,6 +1,16 @@
 import type { Problem } from "../api/schemas/common.ts";
 import { ProblemError } from "./problem-error.ts";
 
+/** The part of a `Response` that the client reads. */
+export interface Reply {
+  ok: boolean;
+  status: number;
+  statusText: string;
+  headers: { get(name: string): string | null };
+  text(): Promise<string>;
+  json(): Promise<unknown>;
+}
+
 export interface ClientOptions {
   /** Where Bide is mounted, such as "https://bide.example.com". In a browser, a path will do. */
   baseUrl: string;
@@ -9,7 +19,7 @@ export interface ClientOptions {
   /** Sent with every request, such as the service token of Cloudflare Access. */
   headers?: Record<string, string>;
   /** In place of the global `fetch`, such as that of a service binding. */
-  fetch?: (url: string, init: RequestInit) => Promise<Response>;
+  fetch?: (url: string, init: RequestInit) => Promise<Reply>;
 }
 
 type QueryValue = string | number | boolean | readonly string[] | null | undefined;
@@ -37,7 +47,7 @@ function queryString(query: object): string {
 }
 
 /** What is not a problem document came from something else at that address, such as a proxy. */
-const notFromBide = (url: string, response: Response): ProblemError =>
+const notFromBide = (url: string, response: Reply): ProblemError =>
   new ProblemError({
     type: "about:blank",
     title: response.statusText,
@@ -45,13 +55,13 @@ const notFromBide = (url: string, response: Response): ProblemError =>
     detail: `${url} answered with status ${response.status}, but not as Bide's API does. Check the address.`,
   });
 
-const hasType = (response: Response, type: string): boolean =>
+const hasType = (response: Reply, type: string): boolean =>
   response.headers.get("content-type")?.startsWith(type) ?? false;
 
 export function createTransport(options: ClientOptions): Transport {
   const root = `${options.baseUrl.replace(/\/+$/, "")}/api/v1`;
 
-  async function send(method: string, url: string, { query = {}, body }: RequestParts = {}): Promise<Response> {
+  async function send(method: string, url: string, { query = {}, body }: RequestParts = {}): Promise<Reply> {
     const headers = { ...options.headers };
     if (options.token !== undefined) headers.authorization = `Bearer ${options.token}`;
     if (body !== undefined) headers["content-type"] = "application/json";

@@ -140,9 +140,9 @@ describe("errors go to stderr, name the cause and exit with 1", () => {
   });
 });
 
-test("colours only when asked to or on a terminal", async () => {
+test("colours a pipe only when asked to", async () => {
   expect((await bide("pools", { env: { FORCE_COLOR: "1" } })).stdout).toContain(ESCAPE);
-  expect((await bide("pools", { env: { NO_COLOR: "1" } })).stdout).toMatch(/^POOL/);
+  expect((await bide("pools")).stdout).toMatch(/^POOL/);
 });
 
 test("finds the local server and its token from a folder of the project, and keeps that token local", async () => {
