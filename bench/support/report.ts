@@ -18,7 +18,7 @@ function judge(value: number, unit: string, target: Target): [wanted: string, me
   return [withUnit(target.exactly, unit), value === target.exactly];
 }
 
-export function toMarkdown([header = [], ...rows]: Table): string {
+function toMarkdown([header = [], ...rows]: Table): string {
   const widths = header.map((title, column) =>
     Math.max(3, title.length, ...rows.map((row) => row[column]?.length ?? 0)),
   );

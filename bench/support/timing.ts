@@ -2,8 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 const REQUESTS_IN_FLIGHT = 16;
 
-export const sum = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
-
 export const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
 
 export const percentile = (values: number[], share: number): number =>
