@@ -14,4 +14,8 @@ export const regressionSeeds = [
   6783,
   // A run that was queued when a deploy added dependsOnPast was passed over as the run before.
   1829,
+  // Runs that were queued before that deploy were not in the order of their dates.
+  29592,
+  // An eviction forgot that a cancelled task still held its concurrency slot.
+  43755,
 ];

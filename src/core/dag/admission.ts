@@ -15,6 +15,7 @@ import { move, runsOn, touchHeader, watchTimer } from "./transition.ts";
 export const SCAN_LIMIT = 1_000;
 /** The place of a running run that an earlier one with its key is waiting behind. */
 const KEPT_IN_FRONT = 0;
+const DATED_ENTRY_PARTS = 4;
 
 export function runCap({ spec }: DagState): number {
   return spec && spec.overlap !== "allow" ? 1 : (spec?.maxActiveRuns ?? NEVER);
@@ -155,6 +156,20 @@ function yieldToEarlierRun(state: DagState, runId: string): void {
 
 export const firstQueued = (state: DagState): [key: string, runId: string] | undefined =>
   state.mayHaveQueued ? state.store.list({ prefix: prefixes.queued, limit: 1 })[0] : undefined;
+
+/** Moves one run that was queued before a deploy added `dependsOnPast` to its place by date. Returns whether it did. */
+export function requeueByDate(state: DagState): boolean {
+  if (!state.dependsOnPast || !state.pastChanged || !state.mayHaveQueued) return false;
+  // Entries without a date sort before those with one, except a backfill's, which sort after.
+  const ends = [false, true].flatMap((reverse) => state.store.list({ prefix: prefixes.queued, limit: 1, reverse }));
+  const [, runId] = ends.find(([entry]) => entry.split("/").length < DATED_ENTRY_PARTS) ?? [];
+  if (runId === undefined) return false;
+  const run = wakeRunById(state, runId);
+  dropQueueEntry(state, run);
+  listByDate(state, run.header);
+  joinQueue(state, run);
+  return true;
+}
 
 /** Starts the next queued run, if it may. */
 export function startNextRun(state: DagState): void {

@@ -1,14 +1,16 @@
 // How an instance ends, or is taken back to its beginning.
 import type { TaskCallback } from "../spec.ts";
 import { isTaskFinished, type TaskState } from "../states.ts";
+import { putJson } from "../store.ts";
 import { clip, iso } from "../text.ts";
 import { Instance } from "./instance.ts";
 import { addJob } from "./jobs.ts";
 import { channels } from "./keys.ts";
+import { prefixes } from "./keys.ts";
 import { describeLease, describeLeasedRun } from "./lease.ts";
 import { releaseGuards } from "./notices.ts";
 import { recheckSuccessor } from "./past.ts";
-import type { DagState } from "./state.ts";
+import type { DagState, RevokedLease } from "./state.ts";
 import { move, useSlot } from "./transition.ts";
 import { closeTry, openTry } from "./tries.ts";
 import { deleteOutput, readOutput } from "./values.ts";
@@ -49,13 +51,22 @@ export function interrupt(state: DagState, instance: Instance): void {
   if (!isLeased) return;
   if (instance.runsCode) openTry(instance, instance.claimedAt ?? state.now);
   if (spec?.concurrency === undefined || token === undefined) return;
-  state.revoked.set(token, { taskId: spec.id, until });
-  useSlot(state, spec.id, 1);
+  const lease = { token, taskId: spec.id, until };
+  putJson(state.store, prefixes.revoked + token, lease);
+  holdRevoked(state, lease);
+}
+
+export function holdRevoked(state: DagState, lease: RevokedLease): void {
+  state.revoked.set(lease.token, lease);
+  useSlot(state, lease.taskId, 1);
 }
 
 export function forgetRevoked(state: DagState, token: number): void {
   const lease = state.revoked.get(token);
-  if (lease && state.revoked.delete(token)) useSlot(state, lease.taskId, -1);
+  if (!lease) return;
+  state.revoked.delete(token);
+  state.store.delete(prefixes.revoked + token);
+  useSlot(state, lease.taskId, -1);
 }
 
 const noLongerNeeded: Partial<Instance> = {

@@ -15,6 +15,8 @@ export const prefixes = {
   finished: "finished/",
   /** Removals that history is to be sent a second time, by the time of the first. */
   removed: "removed/",
+  /** Leases that were taken away while their code may still run. */
+  revoked: "revoked/",
   notices: "notices/",
   backstops: "backstops/",
   backfills: "backfills/",

@@ -1,11 +1,12 @@
 // What every commit does after its own event: follow the consequences, call for consumers, save, and find the next wake-up.
-import { firstTime, NEVER, type Store } from "../store.ts";
+import { firstTime, listJson, NEVER, type Store } from "../store.ts";
 import { evaluate, expandWaiting, fillSlots } from "./activation.ts";
-import { startNextRun } from "./admission.ts";
+import { requeueByDate, startNextRun } from "./admission.ts";
 import { assetRunDueAt, runOnAssets } from "./assets.ts";
 import { advanceBackfills } from "./backfill.ts";
 import { claim } from "./claim.ts";
 import { dispatch, workDueAt } from "./dispatch.ts";
+import { holdRevoked } from "./endings.ts";
 import { findNextJob } from "./jobs.ts";
 import { channels, keys, prefixes } from "./keys.ts";
 import { fireBackstops, loadNotices, saveNotices } from "./notices.ts";
@@ -14,7 +15,7 @@ import { hold, isCrowded, putAwayIdleRuns, resendWhole } from "./residency.ts";
 import { endRun, outcomeOf } from "./run-ending.ts";
 import { readRun, saveRun } from "./run-storage.ts";
 import { nextTickAt, runDueTick, syncSchedule } from "./schedule.ts";
-import { DagState, type DagContext } from "./state.ts";
+import { DagState, type DagContext, type RevokedLease } from "./state.ts";
 import { freeFromDroppedPast, freeStranded } from "./stranded.ts";
 import { fireTimers, timersDueAt } from "./timers.ts";
 
@@ -48,6 +49,8 @@ export function loadDag(store: Store, now: number, context: DagContext): DagStat
   state.mayHaveQueued = store.list({ prefix: prefixes.queued, limit: 1 }).length > 0;
   state.asleepDueAt = firstTime(store, prefixes.asleep);
   for (const name of ["", ...state.meta.jobLanes]) findNextJob(state, state.lane(name));
+  for (const [, lease] of listJson<RevokedLease>(store, { prefix: prefixes.revoked, limit: NEVER }))
+    holdRevoked(state, lease);
   findWaitedForTasks(state);
   loadNotices(state);
   findNextPrune(state);
@@ -69,7 +72,7 @@ function followConsequences(state: DagState): void {
 /** One step at a time, since each run that starts changes how much room is left. Live runs come before backfills. */
 function startSomething(state: DagState): boolean {
   expandWaiting(state);
-  if (state.toEvaluate.size > 0 || runDueTick(state) || runOnAssets(state)) return true;
+  if (state.toEvaluate.size > 0 || requeueByDate(state) || runDueTick(state) || runOnAssets(state)) return true;
   startNextRun(state);
   return state.toEvaluate.size > 0 || advanceBackfills(state);
 }

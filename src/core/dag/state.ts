@@ -31,6 +31,12 @@ export interface DagMeta extends Pick<DagStatus, "finishedRuns" | "finishedTasks
   statusUnsent?: true;
 }
 
+export interface RevokedLease {
+  token: number;
+  taskId: string;
+  until: number;
+}
+
 /** What the object does once the commit is durable. */
 export interface Effects {
   tickets: Ticket[];
@@ -74,7 +80,7 @@ export class DagState extends ObjectState<DagMeta> {
   /** For tasks with `concurrency`: their instances that are queued or leased. */
   readonly slotsUsed = new Map<string, number>();
   /** Revoked leases whose code may still be running, and so still use such a slot. */
-  readonly revoked = new Map<number, { taskId: string; until: number }>();
+  readonly revoked = new Map<number, RevokedLease>();
   /** Runners by id: when each was last heard of, and whether it has begun. */
   readonly runners = new Map<string, { at: number; begun: boolean }>();
   readonly notices = new Map<string, { batches: NoticeBatch[]; dueAt: number }>();
