@@ -1,8 +1,8 @@
 // What reaches a deployment from outside with no token: webhooks, and events to minted URLs.
 import { Refusal } from "../core/refusal.ts";
 import type { DagDefinition } from "../define/definition.ts";
-import { WEBHOOK_PREFIX } from "../service/run-ids.ts";
 import { sendEvent } from "../service/runs.ts";
+import { receiveWebhook } from "../service/webhooks.ts";
 import type { Service } from "../service/service.ts";
 
 export interface TestWebhookRequest {
@@ -17,13 +17,10 @@ export async function deliverWebhook(
   { body, headers }: TestWebhookRequest,
 ): Promise<string | null> {
   if (!webhook) throw new Refusal("not_found", `DAG "${spec.id}" has no webhook.`);
-  const request = { body: new TextEncoder().encode(body), headers: new Headers(headers) };
-  const result = await webhook.receive({ ...request, env: service.env, nowMs: service.now() });
-  if (result.type === "refused") throw new Refusal("forbidden", result.reason);
-  if (result.type === "ignored") return null;
-  const run = { runId: WEBHOOK_PREFIX + result.id, params: result.params, key: result.key };
-  await service.callDag(spec.id, "trigger", { runs: [run], trigger: "webhook", actor: "webhook" });
-  return run.runId;
+  const delivery = { dagId: spec.id, body: new TextEncoder().encode(body), headers: new Headers(headers) };
+  const receipt = await receiveWebhook(service, webhook, delivery);
+  if ("refused" in receipt) throw new Refusal("forbidden", receipt.refused);
+  return receipt.runId;
 }
 
 export function postEvent(service: Service, url: string, value: unknown): Promise<{ created: boolean }> {

@@ -2,8 +2,8 @@ import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
 import { limits } from "../../core/limits.ts";
 import { Refusal } from "../../core/refusal.ts";
-import { WEBHOOK_PREFIX } from "../../service/run-ids.ts";
 import { sendEvent } from "../../service/runs.ts";
+import { receiveWebhook } from "../../service/webhooks.ts";
 import { readBytes } from "../request-body.ts";
 import { baseUrlOf, OPERATORS, route } from "../route.ts";
 import { eventBody, eventReceiptView, webhookReceiptView } from "../schemas/runs.ts";
@@ -32,20 +32,11 @@ export const signalRoutes = [
       const webhook = service.definitions.dags.get(dagId)?.webhook;
       if (!webhook) throw new Refusal("not_found", "No DAG with this id has a webhook.");
       const body = new Uint8Array(await readBytes(c, WEBHOOK_BYTES));
-      const result = await webhook.receive({
-        body,
-        headers: c.req.raw.headers,
-        env: service.env,
-        nowMs: service.now(),
-      });
-      if (result.type === "refused") throw new HTTPException(401, { message: result.reason });
-      if (result.type === "ignored") return { runId: null };
-
-      const runId = WEBHOOK_PREFIX + result.id;
-      const runs = [{ runId, params: result.params, key: result.key }];
-      await service.callDag(dagId, "trigger", { runs, trigger: "webhook", actor: "webhook", baseUrl: baseUrlOf(call) });
-      c.status(202);
-      return { runId };
+      const delivery = { dagId, body, headers: c.req.raw.headers, baseUrl: baseUrlOf(call) };
+      const receipt = await receiveWebhook(service, webhook, delivery);
+      if ("refused" in receipt) throw new HTTPException(401, { message: receipt.refused });
+      if (receipt.runId !== null) c.status(202);
+      return receipt;
     },
   ),
   route(
