@@ -33,6 +33,8 @@ export default defineConfig({
     testTimeout: 60_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000 } },
+    // By default one core is left free, which on two cores runs the files one at a time.
+    maxWorkers: "100%",
     projects: [
       ...["unit", "kit", "sim", "types", "e2e", "browser", "package"].map(nodeProject),
       // On workerd the scenarios mostly wait, so many go at once.

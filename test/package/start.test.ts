@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ROOT, scratchFolder, start } from "../support/command.ts";
+import { ROOT, scratchFolder, start, startCli } from "../support/command.ts";
 
 test("npm start prints a link that signs in, serves the dashboard and shows the demo", async () => {
   const server = start("npm", ["start", "--", "--port", "0", "--inspector-port", "0", "--persist-to", scratchFolder()]);
@@ -14,6 +14,6 @@ test("npm start prints a link that signs in, serves the dashboard and shows the 
   );
 
   expect(await (await fetch(`${url}/`)).text()).toContain("<title>");
-  const doctor = await start("node", ["dist/cli/bide.js", "doctor"]).ended;
+  const doctor = await startCli(["doctor"]).ended;
   expect(doctor).toMatchObject({ code: 0, stdout: expect.stringContaining(`${url} answers`) });
 }, 180_000);
