@@ -5,7 +5,7 @@ import { history } from "./history.ts";
 import { memory } from "./memory.ts";
 import { parked } from "./parked.ts";
 import { peers } from "./peers.ts";
-import { schedule } from "./schedule.ts";
+import { allDue, schedule } from "./schedule.ts";
 import { slow } from "./slow.ts";
 import { soak } from "./soak.ts";
 import { startup } from "./startup.ts";
@@ -24,5 +24,6 @@ export const sections: Section[] = [
   cli,
   memory,
   cost,
+  allDue,
   soak,
 ];

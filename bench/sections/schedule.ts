@@ -1,5 +1,4 @@
-import type { Report } from "../support/report.ts";
-import { formatNumber } from "../support/report.ts";
+import { formatNumber, type Report } from "../support/report.ts";
 import type { Section } from "../support/section.ts";
 import { readMetric, succeededRuns, withServer } from "../support/server.ts";
 import { registerFleet } from "../support/fleet.ts";
@@ -23,9 +22,9 @@ function oneDue(report: Report, fleet: number, ticks: number): Promise<void> {
   });
 }
 
-function allDue(report: Report, fleet: number): Promise<void> {
+function everyDue(report: Report, fleet: number): Promise<void> {
   // Time enough for every DAG's object to be made first.
-  const fleetDueMs = Math.ceil(Date.now() / 1000 + 5 + fleet / 40) * 1000;
+  const fleetDueMs = Math.ceil(Date.now() / 1000 + 5 + fleet / 25) * 1000;
   return withServer("fleet", { settings: { fleet, fleetDueMs } }, async (server) => {
     await registerFleet(server, fleet);
     if (Date.now() > fleetDueMs) throw new Error("The tick came before every DAG was registered.");
@@ -38,13 +37,17 @@ function allDue(report: Report, fleet: number): Promise<void> {
   });
 }
 
+const fleetOf = (quick: boolean): number => (quick ? 50 : 1_000);
+
 export const schedule: Section = {
   name: "schedule",
-  about: "how soon after its tick a run starts",
-  cases: ["one-due", "all-due"],
-  async run({ report, quick, cases }) {
-    const fleet = quick ? 50 : 1_000;
-    if (cases.includes("one-due")) await oneDue(report, fleet, quick ? 2 : 5);
-    if (cases.includes("all-due")) await allDue(report, fleet);
-  },
+  about: "how soon after its tick a run starts, with 1,000 DAGs defined",
+  run: ({ report, quick }) => oneDue(report, fleetOf(quick), quick ? 2 : 5),
+};
+
+export const allDue: Section = {
+  name: "all-due",
+  about: "1,000 DAGs with the same tick",
+  long: true,
+  run: ({ report, quick }) => everyDue(report, fleetOf(quick)),
 };
