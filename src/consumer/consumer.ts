@@ -26,7 +26,7 @@ const QUICK_BEAT_MS = 1_000;
 const SLOW_BEAT_MS = 5_000;
 const QUICK_BEATS_FOR_MS = 10_000;
 const RETRY_DELAYS_MS = [50, 250, 1_000, 2_000, 4_000, 4_000, 4_000];
-/** Past this age an invocation does not stand by for work, since other tickets may be waiting behind it. */
+/** Past this age a queue's invocation does not stand by for work, since other tickets may be waiting behind it. */
 const STANDBY_AGE_MS = 200;
 
 export interface Assignment {
@@ -120,9 +120,10 @@ export class Consumer {
       freeSlots,
       timeLeftMs: invocation.timeLeftMs,
       quick: this.#pace.quick,
+      taskMs: this.#pace.done > 0 ? this.#pace.lastTaskMs : undefined,
       idle,
       canWait:
-        idle && want > 0 && invocation.ranOn === "queue" && this.#lastCallAt - invocation.startedAt < STANDBY_AGE_MS,
+        idle && want > 0 && (invocation.ranOn === "runner" || this.#lastCallAt - invocation.startedAt < STANDBY_AGE_MS),
     };
   }
 
@@ -212,7 +213,8 @@ export class Consumer {
     const invocation = this.#invocation;
     invocation.freeSlots++;
     this.#pace.done++;
-    if (startedAt !== undefined && invocation.runtime.now() - startedAt >= IO_MS) invocation.tasksWithIo++;
+    this.#pace.lastTaskMs = startedAt === undefined ? 0 : invocation.runtime.now() - startedAt;
+    if (this.#pace.lastTaskMs >= IO_MS) invocation.tasksWithIo++;
     for (const startMore of invocation.consumers) startMore();
     if (this.#running.size + this.#jobsRunning === 0 && (this.#mustReport || !this.#isWorking)) this.#wake?.();
     else if (this.#wake && (this.#mustReport || this.#backlog.length === 0)) this.#gather();

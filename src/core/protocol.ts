@@ -193,6 +193,8 @@ export interface ExchangeRequest {
   timeLeftMs: number;
   /** Its tasks are quick, so it will be back before a ticket could arrive. */
   quick: boolean;
+  /** How long its last task took, unless none of its latest has ended yet. */
+  taskMs?: number;
   /** Nothing runs in its invocation, and nothing will while it holds a lease marked `alone`. */
   idle: boolean;
   /** If there is no work, the reply may be held for a moment in case some comes. */

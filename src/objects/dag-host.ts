@@ -91,7 +91,7 @@ export class DagHost {
     const lane = this.#committer.state.lane(request.lane);
     const reply = this.#committer.commit((state) => dagChanges.exchange(state, request));
     if (lane.standby !== request) return reply;
-    const giveUp = this.#runtime.setTimer(STANDBY_MS, () => {
+    const giveUp = this.#runtime.setTimer(STANDBY_MS[request.ranOn], () => {
       lane.standby = undefined;
       lane.brisk = false;
       this.#standbys.release(request.consumerId, reply);

@@ -75,6 +75,7 @@ function expand(state: DagState, parent: Instance, source: Instance): void {
   addWeight(state, run, Math.max(0, list.length - items.length));
   while (items.length < list.length) items.push(new Instance(run, parent.task, items.length));
   run.items.set(parent.task, items);
+  run.activated.delete(parent.task);
   const mapped = { items: list.length, storedItems: items.length, mappedFrom: source.clears ?? 0 };
   move(state, parent, "running", { ...mapped, startedAt: state.now, deadlineAt: undefined });
   state.toEvaluate.add(parent);
@@ -122,12 +123,11 @@ function activate(state: DagState, instance: Instance): void {
 
 function evaluateItems(state: DagState, parent: Instance): void {
   const items = parent.run.itemsOf(parent);
-  let done = true;
-  for (const item of items) {
-    if (item.state === "pending") activate(state, item);
-    done &&= isTaskFinished(item.state);
-  }
-  if (!done) return;
+  const { activated } = parent.run;
+  if (!activated.has(parent.task)) for (const item of items) if (item.state === "pending") activate(state, item);
+  activated.add(parent.task);
+  // From the end, since items mostly finish in order.
+  if (items.findLast((item) => !isTaskFinished(item.state))) return;
   const { failed = 0, cancelled = 0 } = countStates(items);
   const blocked = items.filter((item) => item.outage);
   const outage = blocked.length > 0 && blocked.length >= failed ? true : undefined;

@@ -19,12 +19,14 @@ const RESEND = doubling(5_000, 30_000);
 const MAX_TICKETS = 32;
 /** A consumer with quick tasks checks in well within this time. */
 const EXPECT_MS = 400;
-/** For this long after a consumer called its tasks slow, work is spread over as many invocations as it fills. */
+/** For this long after a consumer called its tasks slow, work is spread over further invocations. */
 const SLOW_MS = 5_000;
+/** So many that each has work for this long, or for all its slots. */
+const DRAIN_MS = 500;
 /** A runner that has not begun by then no longer counts. */
 const RUNNER_START_MS = 2_000;
-/** How long a reply may be held for the next work. Waiting costs a hundredth of what a ticket does. */
-export const STANDBY_MS = 20;
+/** How long a reply may be held for the next work. That costs a fraction of what a ticket or a new runner does. */
+export const STANDBY_MS = { queue: 20, runner: 200 } as const;
 
 export function notePickup(state: DagState, lane: Lane, sentAtMs: number): void {
   const { now } = state;
@@ -50,7 +52,10 @@ export function noteReply(state: DagState, lane: Lane, request: ExchangeRequest,
   const leaves = isEmpty(reply) && request.held.length === 0;
   if (request.quick && !isEmpty(reply) && !reply.alone) lane.expected.set(consumerId, state.now + EXPECT_MS);
   else lane.expected.delete(consumerId);
-  if (!request.quick || reply.alone) lane.slowAt = state.now;
+  if (!request.quick || reply.alone) {
+    lane.slowAt = state.now;
+    lane.slowTaskMs = request.taskMs ?? NEVER;
+  }
   if (leaves) lane.idleAt = state.now;
   if (request.ranOn !== "runner") return;
   if (leaves) state.runners.delete(consumerId);
@@ -64,7 +69,7 @@ function sendTickets(state: DagState, lane: Lane, wanted: number): void {
     lane.resends++;
   }
   if (lane.tickets === 0) {
-    lane.brisk = now - lane.idleAt < STANDBY_MS;
+    lane.brisk = now - lane.idleAt < STANDBY_MS.queue;
     lane.ticketsSince = Math.min(lane.ticketsSince, now);
     lane.resendAt = now + backoffMs(RESEND, lane.resends);
   }
@@ -108,7 +113,8 @@ export function dispatch(state: DagState, lane: Lane): number {
     lane.expected.delete(id);
   }
   const isSlow = state.now - lane.slowAt < SLOW_MS;
-  const wanted = isSlow ? Math.max(1, Math.ceil(lane.readyCount / limits.tasksInFlight)) : 1;
+  const tasksEach = limits.tasksInFlight * Math.max(1, DRAIN_MS / Math.max(1, lane.slowTaskMs));
+  const wanted = isSlow ? Math.max(1, Math.ceil(lane.readyCount / tasksEach)) : 1;
   sendTickets(state, lane, wanted);
   return Math.min(lane.resendAt, startRunners(state, lane, wanted));
 }

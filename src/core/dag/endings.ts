@@ -3,7 +3,7 @@ import type { TaskCallback } from "../spec.ts";
 import { isTaskFinished, type TaskState } from "../states.ts";
 import { putJson } from "../store.ts";
 import { clip, iso } from "../text.ts";
-import { Instance } from "./instance.ts";
+import type { Instance } from "./instance.ts";
 import { addJob } from "./jobs.ts";
 import { channels } from "./keys.ts";
 import { prefixes } from "./keys.ts";
@@ -120,11 +120,14 @@ export function resetInstance(state: DagState, instance: Instance): void {
   closeTry(state, instance, isTaskFinished(instance.state) ? instance.state : "cancelled");
   deleteOutput(state, instance);
   const { tries, storedItems, clears = 0 } = instance;
-  const blank = new Instance(instance.run, instance.task, instance.mapIndex);
-  move(
-    state,
-    instance,
-    "pending",
-    Object.assign(blank, { tries, triesBeforeClear: tries, storedItems, clears: clears + 1 }),
-  );
+  const blank = Object.fromEntries(Object.keys(instance).map((field) => [field, undefined]));
+  instance.run.activated.delete(instance.task);
+  move(state, instance, "pending", {
+    ...blank,
+    state: "pending",
+    tries,
+    triesBeforeClear: tries,
+    storedItems,
+    clears: clears + 1,
+  });
 }

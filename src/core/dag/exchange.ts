@@ -47,7 +47,9 @@ export function exchange(state: DagState, request: ExchangeRequest): ExchangeRep
   advance(state);
   const reply = claim(state, lane, request, revoked);
   const hasNothing = isEmpty(reply) && revoked.length === 0 && workDueAt(state, lane) > state.now;
-  if (request.canWait && lane.brisk && !lane.standby && hasNothing) lane.newStandby = request;
+  // A runner stays while the queue is behind, or the next task would need a new one.
+  const isWorthWaiting = request.ranOn === "runner" ? lane.tickets > 0 : lane.brisk;
+  if (request.canWait && isWorthWaiting && !lane.standby && hasNothing) lane.newStandby = request;
   return reply;
 }
 

@@ -45,7 +45,8 @@ export function currentGraph(state: DagState): Graph {
   const text = JSON.stringify(tasks);
   if (state.store.get(keys.graph(state.meta.graphId)) !== text) {
     state.store.put(keys.graph(++state.meta.graphId), text);
-    state.metaChanged = true;
+    // So that history lists the DAG, even if it leaves the code before a run has ended.
+    state.statusChanged();
   }
   return (state.currentGraph = buildGraph(state, state.meta.graphId, tasks));
 }

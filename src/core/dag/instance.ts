@@ -17,65 +17,68 @@ export interface Wait {
 /** A consumer that runs a task into its deadline reports the error itself. The object steps in this much later. */
 const REPORT_GRACE_MS = 2_000;
 
-/** One task of one run, or one item of a mapped task. The public fields are what is stored. */
+/**
+ * One task of one run, or one item of a mapped task. The public fields are what is stored. They are only declared,
+ * so that an instance has just those that it has used, and is quick to write out.
+ */
 export class Instance {
   state: TaskState = "pending";
   /** Tries begun, over all clears. */
-  tries?: number;
+  declare tries?: number;
   /** The fields below describe a try that has no record of its own yet. */
-  tryOpen?: true;
-  startedAt?: number;
-  endedAt?: number;
-  ranOn?: string;
-  error?: ErrorView;
-  retryReason?: string;
-  reschedules?: number;
-  firstRescheduleAt?: number;
-  pokes?: number;
-  parks?: number;
-  loggedBytes?: number;
+  declare tryOpen?: true;
+  declare startedAt?: number;
+  declare endedAt?: number;
+  declare ranOn?: string;
+  declare error?: ErrorView;
+  declare retryReason?: string;
+  declare reschedules?: number;
+  declare firstRescheduleAt?: number;
+  declare pokes?: number;
+  declare parks?: number;
+  declare loggedBytes?: number;
 
   /** Small outputs are kept here. A larger one has a row of its own, and its size here. */
-  output?: string;
-  outputBytes?: number;
-  note?: string;
-  sentBy?: string;
-  clears?: number;
-  triesBeforeClear?: number;
-  whenHeld?: true;
+  declare output?: string;
+  declare outputBytes?: number;
+  declare note?: string;
+  declare sentBy?: string;
+  declare clears?: number;
+  declare triesBeforeClear?: number;
+  declare whenHeld?: true;
 
-  token?: number;
-  claimedAt?: number;
+  declare token?: number;
+  declare claimedAt?: number;
   /** A wake-up came before the report that parks it. */
-  woken?: true;
+  declare woken?: true;
   /** Lost executions in a row, and in all. */
-  losses?: number;
-  redeliveries?: number;
-  postponedSince?: number;
+  declare losses?: number;
+  declare redeliveries?: number;
+  declare postponedSince?: number;
 
-  readyAt?: number;
+  declare readyAt?: number;
   /** When its lease, delay or wait ends. */
-  dueAt?: number;
-  deadlineAt?: number;
+  declare dueAt?: number;
+  declare deadlineAt?: number;
   /** A sensor's or an event's timeout. */
-  timeoutAt?: number;
-  wait?: Wait;
-  firstParkedAt?: number;
+  declare timeoutAt?: number;
+  declare wait?: Wait;
+  declare firstParkedAt?: number;
   /** The TaskObjects that may hold a place, a turn or a slot for it. */
-  circuit?: string;
-  pool?: string;
+  declare circuit?: string;
+  declare pool?: string;
 
   /** It was ended by its trigger rule, so a repair upstream looks at it again. */
-  ruledOut?: true;
+  declare ruledOut?: true;
   /** The circuit that skipped it, for replay. */
-  skippedBy?: string;
+  declare skippedBy?: string;
   /** An open circuit, here or upstream, is why it did not run. */
-  outage?: true;
+  declare outage?: true;
 
   /** For a mapped task: its items now, the most it has ever had, and the clear count of the list's task. */
-  items?: number;
-  storedItems?: number;
-  mappedFrom?: number;
+  declare items?: number;
+  declare storedItems?: number;
+  declare mappedFrom?: number;
 
   readonly #run: Run;
   readonly #task: number;

@@ -34,6 +34,7 @@ export class Lane {
   readonly expected = new Map<string, number>();
   /** When a consumer last said that its tasks are slow. */
   slowAt = -NEVER;
+  slowTaskMs = NEVER;
   /** When the last consumer left with nothing to do, and whether new work has lately come right after that. */
   idleAt = -NEVER;
   brisk = false;

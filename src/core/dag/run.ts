@@ -63,6 +63,8 @@ export class Run {
   /** Its share of the object's memory, in instances. */
   weight = 0;
   readonly channels = new Map<string, Set<Instance>>();
+  /** The mapped tasks that have no pending item. */
+  readonly activated = new Set<number>();
   /** Page 0 shares its row with the header. */
   readonly unsavedPages = new Set<number>();
   readonly unsentPages = new Set<number>();
