@@ -60,7 +60,9 @@ try {
   const objects: unknown = await (await bide.worker.fetch("/objects")).json();
   const state = { objects, database: await dumpDatabase() };
   mkdirSync(FOLDER, { recursive: true });
-  writeFileSync(new URL(`${manifest.version}.json`, FOLDER), `${JSON.stringify(state, null, 2)}\n`);
+  // Logged stacks name the folder that the Worker was served from.
+  const text = JSON.stringify(state, null, 2).replaceAll(process.cwd(), "");
+  writeFileSync(new URL(`${manifest.version}.json`, FOLDER), `${text}\n`);
 } finally {
   await bide.remove();
 }
