@@ -18,4 +18,6 @@ export const regressionSeeds = [
   29592,
   // An eviction forgot that a cancelled task still held its concurrency slot.
   43755,
+  // A probe that was cleared while it ran was started again beside itself.
+  87692,
 ];

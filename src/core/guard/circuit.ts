@@ -54,7 +54,7 @@ export function admitToCircuit(state: GuardState, circuit: Circuit, dagId: strin
   }
 
   const key = instanceKey(caller);
-  const isItsTurn = probe?.key === key && probe.token <= caller.token;
+  const isItsTurn = probe?.key === key && probe.token <= caller.token && !probe.revoked;
   if (isCurrent && (isItsTurn || (isTurnFree(state, circuit) && state.meta.waiting === 0))) {
     circuit.probe = { key, token: caller.token, expiresAt: state.now + request.holdMs };
     state.metaChanged = true;
@@ -89,12 +89,19 @@ export function noticeToCircuit(state: GuardState, circuit: Circuit, dagId: stri
   leaveLine(state, caller);
   if (!circuit.open) return verdict && countResult(state, circuit, verdict);
   if (probe?.key !== instanceKey(caller) || probe.token > caller.token) return;
+  if (probe.revoked && probe.token !== caller.token) return;
 
   state.metaChanged = true;
   if (verdict?.result === "success") closeCircuit(state, circuit);
   else if (verdict) openCircuit(state, circuit, `the probe failed with ${verdict.reason}`);
-  else if (notice.graceUntilMs !== undefined) probe.expiresAt = Math.min(probe.expiresAt, notice.graceUntilMs);
-  else {
+  else if (notice.graceUntilMs !== undefined) {
+    circuit.probe = {
+      ...probe,
+      token: caller.token,
+      expiresAt: Math.min(probe.expiresAt, notice.graceUntilMs),
+      revoked: true,
+    };
+  } else {
     circuit.probe = undefined;
     circuit.nextProbeAt = notice.holdUntilMs;
   }
