@@ -1,8 +1,7 @@
-// At each release: node test/e2e/engine/make-stored-state.ts
+// At each release: node test/e2e/engine/make-stored-state.ts NAME
 // It saves this version's objects and D1, caught in the middle of work, for later versions to open.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
-import manifest from "../../../package.json" with { type: "json" };
 import { OFFLINE_ENV } from "../../support/bindings.ts";
 import { Deployment, gate } from "./deployment.ts";
 
@@ -10,15 +9,23 @@ Object.assign(process.env, OFFLINE_ENV);
 
 const FOLDER = new URL("../../fixtures/stored-state/", import.meta.url);
 
-const bide = await new Deployment("stored-state").start({ behindMs: Date.now() - Date.parse("2026-01-01T12:00:00Z") });
+const [name] = process.argv.slice(2);
+if (!name) throw new Error("Name the fixture, such as format-2.");
+
+const behindMs = Date.now() - Date.parse("2026-01-01T12:00:00Z");
+const bide = await new Deployment("stored-state").start({ behindMs, payees: ["bob", "cy", "dee"] });
 const { client } = bide;
 
-async function runUntil(dagId: string, runId: string, taskId: string, state: string, params?: object) {
-  await client.trigger(dagId, { runId, params });
+async function until(dagId: string, runId: string, taskId: string, state: string) {
   for (let look = 0; (await bide.taskStates(dagId, runId))[taskId] !== state; look++) {
     if (look > 300) throw new Error(`The task ${taskId} of ${dagId}/${runId} never became ${state}.`);
     await setTimeout(100);
   }
+}
+
+async function runUntil(dagId: string, runId: string, taskId: string, state: string, params?: object) {
+  await client.trigger(dagId, { runId, params });
+  await until(dagId, runId, taskId, state);
 }
 
 /** As statements, so that a later version meets the schema of this one. */
@@ -39,7 +46,10 @@ async function dumpDatabase() {
 try {
   bide.answers.flaky = ({ runId }) => (runId === "rescheduled" ? "busy" : "throw");
   bide.answers.guarded = () => "throw";
-  bide.answers.pooled = () => gate().answer;
+  bide.answers.pooled = bide.answers.single = () => gate().answer;
+  bide.answers.skipping = bide.answers.alerts = () => "throw";
+  bide.answers.payroll = ({ runId, from }) => (runId === "paying" && from === "dee" ? "throw" : "succeed");
+  bide.answers.archive = ({ runId }) => (runId.includes("12-02") ? "throw" : "succeed");
 
   for (const runId of ["finished", "waiting"])
     await runUntil("pipeline", runId, "approval", "waiting", { region: "eu" });
@@ -54,6 +64,18 @@ try {
   await client.trigger("flaky", { runId: "queued" });
   for (const day of ["2025-12-30", "2025-12-31", "2026-01-01"])
     await bide.ended("daily", `scheduled__${day}T00:00:00Z`);
+  await bide.run("payroll", "paid");
+  await runUntil("payroll", "paying", "pay", "up_for_retry");
+  for (const runId of ["asked", "revised", "marked"]) await runUntil("review", runId, "verdict", "waiting");
+  await client.markTask("review", "marked", "verdict", { state: "success" });
+  await bide.ended("review", "marked");
+  await runUntil("skipping", "failed", "call", "failed");
+  await runUntil("skipping", "skipped", "call", "skipped");
+  await client.startBackfill("archive", { from: "2025-12-01", to: "2025-12-04", maxActiveRuns: 1 });
+  await bide.ended("archive", "scheduled__2025-12-01T00:00:00Z");
+  await until("archive", "scheduled__2025-12-02T00:00:00Z", "call", "up_for_retry");
+  await runUntil("single", "running", "call", "running");
+  await runUntil("single", "next", "call", "waiting");
   await runUntil("pooled", "running", "call", "running");
   await runUntil("pooled", "next", "call", "waiting");
 
@@ -62,7 +84,7 @@ try {
   mkdirSync(FOLDER, { recursive: true });
   // Logged stacks name the folder that the Worker was served from.
   const text = JSON.stringify(state, null, 2).replaceAll(process.cwd(), "");
-  writeFileSync(new URL(`${manifest.version}.json`, FOLDER), `${text}\n`);
+  writeFileSync(new URL(`${name}.json`, FOLDER), `${text}\n`, { flag: "wx" });
 } finally {
   await bide.remove();
 }

@@ -5,9 +5,14 @@ import { Deployment } from "./deployment.ts";
 
 const FOLDER = new URL("../../fixtures/stored-state/", import.meta.url);
 
+const files = readdirSync(FOLDER);
+/** The first fixture has only the first six DAGs. */
+const fullFiles = files.filter((file) => file !== "0.1.0.json");
+const FIRST_DAGS = ["pipeline", "flaky", "napping", "guarded", "pooled", "daily"];
+
 async function open(file: string) {
   const { objects, database } = JSON.parse(readFileSync(new URL(file, FOLDER), "utf8"));
-  const bide = await new Deployment("stored-state").start();
+  const bide = await new Deployment("stored-state").start({ payees: ["ann", "bob", "cy", "dee"] });
   onTestFinished(() => bide.remove());
   const db = await bide.worker.miniflare.getD1Database("BIDE_DB");
   await db.batch(database.map((statement: string) => db.prepare(statement)));
@@ -15,7 +20,7 @@ async function open(file: string) {
   return bide;
 }
 
-test.each(readdirSync(FOLDER))("the state in %s can be read, and its runs go on to their end", async (file) => {
+test.each(files)("the state in %s can be read, and its runs go on to their end", async (file) => {
   const bide = await open(file);
   const { client } = bide;
   const report = async (runId: string) => (await client.getTaskInstance("pipeline", runId, "report")).output;
@@ -31,7 +36,9 @@ test.each(readdirSync(FOLDER))("the state in %s can be read, and its runs go on 
   await client.resetCircuit("guarded", "call");
   await client.setPaused("flaky", false);
   await expect
-    .poll(() => bide.sql("select state, count(*) as runs from runs group by 1"))
+    .poll(() =>
+      bide.sql(`select state, count(*) as runs from runs where dag_id in ('${FIRST_DAGS.join("','")}') group by 1`),
+    )
     .toEqual([
       { state: "failed", runs: 1 },
       { state: "success", runs: 14 },
@@ -39,7 +46,10 @@ test.each(readdirSync(FOLDER))("the state in %s can be read, and its runs go on 
 
   expect(await report("waiting")).toEqual({ region: "eu", double: [2, 4, 6], approval: "later" });
   expect(
-    bide.calls.map((call) => `${call.dagId} ${call.runId} ${call.tryNumber}.${call.rescheduleCount}`).toSorted(),
+    bide.calls
+      .filter(({ dagId }) => FIRST_DAGS.includes(dagId))
+      .map((call) => `${call.dagId} ${call.runId} ${call.tryNumber}.${call.rescheduleCount}`)
+      .toSorted(),
   ).toEqual([
     "daily scheduled__2026-01-02T00:00:00Z 1.0",
     "daily scheduled__2026-01-03T00:00:00Z 1.0",
@@ -51,4 +61,36 @@ test.each(readdirSync(FOLDER))("the state in %s can be read, and its runs go on 
     "pooled running 1.0",
   ]);
   await expect.poll(() => client.getPool("single")).toMatchObject({ used: 0, waiting: 0 });
+});
+
+test.each(fullFiles)("%s keeps its keys, event URLs, backfill, skips and unsent alerts", async (file) => {
+  const bide = await open(file);
+  const { client } = bide;
+  const output = async (dagId: string, runId: string, taskId: string) =>
+    (await client.getTaskInstance(dagId, runId, taskId)).output;
+
+  expect(await bide.ended("payroll", "paying")).toMatchObject({ state: "success" });
+  expect(await output("payroll", "paying", "pay")).toEqual([0, 1, 2].map((index) => `payroll/paying/pay/${index}`));
+
+  const url = new URL((await output("review", "asked", "ask")) as string);
+  expect((await fetch(bide.worker.url + url.pathname + url.search, { method: "POST", body: '"yes"' })).status).toBe(
+    200,
+  );
+  await bide.ended("review", "asked");
+  expect(await output("review", "asked", "publish")).toEqual({ verdict: "yes", copies: 2 });
+
+  await expect
+    .poll(async () => (await client.listBackfills("archive")).items)
+    .toMatchObject([{ state: "finished", total: 4, succeeded: 4 }]);
+  expect(await bide.ended("single", "next")).toMatchObject({ state: "success" });
+
+  await client.resetCircuit("skipping", "call");
+  expect(await client.replayCircuit("skipping", "call")).toMatchObject({ instances: 1 });
+  expect(await bide.ended("skipping", "skipped")).toMatchObject({ state: "success" });
+
+  await expect
+    .poll(() => bide.calls.filter(({ dagId }) => dagId === "alerts").map(({ from, runId }) => `${from} ${runId}`))
+    .toEqual(
+      expect.arrayContaining(["run_failed guarded failed", "run_failed skipping failed", "circuit_opened guarded "]),
+    );
 });

@@ -2,7 +2,7 @@
 import { createScheduler, dag } from "bide";
 import { z } from "zod";
 import { cloudflareRuntime, type Bindings } from "../../../../src/worker/runtime.ts";
-import { BusyError, run, settings } from "./outside.ts";
+import { BusyError, callOutside, run, settings } from "./outside.ts";
 
 const CENTURY = "36500d";
 
@@ -32,15 +32,43 @@ pooled.task("call", { pool: "single", run });
 const daily = dag("daily", { schedule: "@daily", startDate: "2025-12-30", endDate: "2026-01-03", catchup: true });
 daily.task("call", { run });
 
+// A fixture is made on a clock set back to a fixed day, so that its timers are overdue whenever it is opened.
+const { behindMs = 0, payees = [] } = settings<{ behindMs?: number; payees?: string[] }>();
+
+const payroll = dag("payroll");
+const people = payroll.task("people", { run: () => payees });
+payroll.task("pay", {
+  each: people,
+  retries: 1,
+  retryDelay: "1h",
+  run: async (context) => (await callOutside(context, context.item), context.idempotencyKey),
+});
+
+const review = dag("review", { params: z.object({ copies: z.number().default(2) }) });
+const ask = review.task("ask", { run: ({ eventUrl }) => eventUrl("verdict") });
+const verdict = review.waitForEvent("verdict", { after: [ask], timeout: CENTURY });
+review.task("publish", { after: [verdict], run: ({ inputs, params }) => ({ ...inputs, ...params }) });
+
+const skipping = dag("skipping");
+skipping.task("call", { circuitBreaker: { maxFailures: 1 }, run });
+
+const single = dag("single");
+single.task("call", { concurrency: 1, run });
+
+const archive = dag("archive", { schedule: "@daily", startDate: "2025-12-01", endDate: "2025-12-31" });
+archive.task("call", { retries: 1, retryDelay: "1h", run });
+
 const scheduler = createScheduler({
-  dags: [pipeline, flaky, napping, guarded, pooled, daily],
+  dags: [pipeline, flaky, napping, guarded, pooled, daily, payroll, review, skipping, single, archive],
+  alerts: [
+    ({ dagId = "", runId = "", kind }) =>
+      callOutside({ dagId: "alerts", runId: `${dagId} ${runId}`, taskId: "", tryNumber: 0, rescheduleCount: 0 }, kind),
+  ],
   pools: { single: { slots: 1 } },
   retention: CENTURY,
   leaseTimeout: "3s",
 });
 
-// A fixture is made on a clock set back to a fixed day, so that its timers are overdue whenever it is opened.
-const { behindMs = 0 } = settings<{ behindMs?: number }>();
 const realNow = Date.now;
 Date.now = () => realNow() - behindMs;
 
