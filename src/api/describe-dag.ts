@@ -80,6 +80,7 @@ function describeTask({ spec, decide, eventSchema, worstCaseWaitMs }: TaskDefini
     backoff: spec.retry.exponential ? "exponential" : "fixed",
     hasRetryPolicy: decide !== undefined,
     hasWhen: spec.hasWhen,
+    hasItemKey: spec.itemKey !== undefined,
     timeout: formatDuration(spec.timeoutMs),
     deadline: durationOrNull(spec.deadlineMs),
     wait: durationOrNull(spec.waitMs),

@@ -33,6 +33,7 @@ export async function consumeMessages(
   );
   // A task that must run alone would otherwise never meet a batch of one.
   for (const ticket of wantSolitude) if (invocation.tasksLeft > 0) await consume(ticket);
+  await invocation.end();
 }
 
 export async function consumeAsRunner(
@@ -41,5 +42,7 @@ export async function consumeAsRunner(
   runtime: Runtime,
   definitions: Definitions,
 ): Promise<void> {
-  await new Consumer(new Invocation(runtime, definitions, "runner"), { dagId, lane: "", consumerId }).run();
+  const invocation = new Invocation(runtime, definitions, "runner");
+  await new Consumer(invocation, { dagId, lane: "", consumerId }).run();
+  await invocation.end();
 }

@@ -1,24 +1,48 @@
 // What user code receives. The costly parts are made on first use, since most tasks touch few of them.
+import { digestJson } from "../core/digest.ts";
+import { makeEventKey } from "../core/event-key.ts";
 import type { Lease } from "../core/protocol.ts";
+import type { ErrorView } from "../core/views/common.ts";
 import type { DagDefinition, Log, TaskContext } from "../define/definition.ts";
+import { FailError } from "../define/errors.ts";
 import { parseParams } from "../define/params.ts";
 import type { Invocation } from "./invocation.ts";
 import { TaskLog } from "./task-log.ts";
 
-function eventUrl(invocation: Invocation, dagId: string, { run }: Lease, taskId: string): string {
-  const key = run.eventKeys?.[taskId];
-  if (typeof key !== "string") throw new Error(`eventUrl: run "${run.runId}" has no waitForEvent task "${taskId}".`);
+function eventUrl(invocation: Invocation, dagId: string, lease: Lease, waitId: string): string {
+  const { run, taskId, mapIndex, clears = 0 } = lease;
+  const secret = run.eventKeys?.[waitId];
+  if (typeof secret !== "string") {
+    const message = `eventUrl: run "${run.runId}" has no waitForEvent task "${waitId}".`;
+    throw new FailError(message, { countsAsFailure: false });
+  }
   const configured: unknown = Reflect.get(invocation.runtime.env, "BIDE_URL");
   const base = (typeof configured === "string" && configured.trim().replace(/\/+$/, "")) || run.baseUrl;
   if (!base) throw new Error("eventUrl: Bide does not know its own address yet. Set the variable BIDE_URL to it.");
-  return `${base}/events/${[dagId, run.runId, taskId].map(encodeURIComponent).join("/")}?key=${key}`;
+  const key = makeEventKey(secret, { round: run.eventRounds?.[waitId] ?? 0, taskId, mapIndex, clears });
+  return `${base}/events/${[dagId, run.runId, waitId].map(encodeURIComponent).join("/")}?key=${key}`;
+}
+
+/** Services remember these, so their form must never change. */
+function idempotencyKey(dagId: string, { run, taskId, mapIndex, item, itemKey, keyRound }: Lease): string {
+  const ofItem = mapIndex < 0 ? "" : `/${itemKey ?? (item === undefined ? mapIndex : digestJson(item))}`;
+  return `${dagId}/${encodeURIComponent(run.runId)}/${taskId}${ofItem}${keyRound === undefined ? "" : `~${keyRound}`}`;
 }
 
 /** Parsed for each execution, so that no task sees another's changes. */
-function parseInputs({ inputs }: Lease): Record<string, unknown> {
-  return Object.fromEntries(
+function parseInputs({ inputs }: Lease, misread: (error: ErrorView) => void): Record<string, unknown> {
+  const parsed = Object.fromEntries(
     inputs.map(({ taskId, json }) => [taskId, json === undefined ? undefined : JSON.parse(json)]),
   );
+  for (const { taskId, unreadable } of inputs) {
+    if (!unreadable) continue;
+    const get = (): never => {
+      misread(unreadable);
+      throw new FailError(unreadable.message);
+    };
+    Object.defineProperty(parsed, taskId, { get });
+  }
+  return parsed;
 }
 
 /** One call of user code: its context, its log, and the means to abort it. */
@@ -30,6 +54,9 @@ export class Scope {
   #controller: AbortController | undefined;
   #log: TaskLog | undefined;
   #inputs: Record<string, unknown> | undefined;
+  /** Set once the code has read an input that it cannot have, whether or not it caught the error. */
+  misread: ErrorView | undefined;
+  urlsFor: Set<string> | undefined;
 
   constructor(invocation: Invocation, dag: DagDefinition, lease: Lease, unsentLogs: Set<TaskLog>) {
     this.#invocation = invocation;
@@ -47,7 +74,7 @@ export class Scope {
   }
 
   get inputs(): Record<string, unknown> {
-    return (this.#inputs ??= parseInputs(this.#lease));
+    return (this.#inputs ??= parseInputs(this.#lease, (error) => (this.misread ??= error)));
   }
 
   /** Throws if today's schema refuses the run's params. */
@@ -58,7 +85,7 @@ export class Scope {
     const { run, taskId, mapIndex } = lease;
     const dagId = this.#dag.spec.id;
     return {
-      params: parseParams(this.#dag, run.params),
+      params: parseParams(this.#dag, run.params, run.pinnedParams),
       item: lease.item === undefined ? undefined : JSON.parse(lease.item),
       index: mapIndex,
       env: this.#invocation.runtime.env as Cloudflare.Env,
@@ -68,10 +95,16 @@ export class Scope {
       tryNumber: lease.tryNumber,
       rescheduleCount: lease.reschedules ?? 0,
       logicalDate: new Date(run.logicalDateMs),
-      dataInterval: { start: new Date(run.intervalStartMs), end: new Date(run.logicalDateMs) },
-      idempotencyKey: `${dagId}/${encodeURIComponent(run.runId)}/${taskId}${mapIndex < 0 ? "" : `/${mapIndex}`}`,
+      dataInterval: { start: new Date(run.intervalStartMs), end: new Date(run.intervalEndMs ?? run.logicalDateMs) },
       assets: run.assets ?? [],
-      eventUrl: (eventTaskId) => eventUrl(this.#invocation, dagId, lease, eventTaskId),
+      eventUrl: (waitId) => {
+        const url = eventUrl(this.#invocation, dagId, lease, waitId);
+        (this.urlsFor ??= new Set()).add(waitId);
+        return url;
+      },
+      get idempotencyKey() {
+        return idempotencyKey(dagId, lease);
+      },
       get inputs() {
         return scope.inputs;
       },

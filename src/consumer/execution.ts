@@ -59,7 +59,8 @@ export class Execution {
     const dag = invocation.definitions.dags.get(dagId);
     const task = dag?.tasks.get(this.lease.taskId);
     let outcome: Outcome = { type: "postponed", cause: "undefined" };
-    if (dag && task && (task.run || this.lease.whenOnly)) {
+    // During a deploy this Worker's code can be newer or older than the object's, and expect other inputs.
+    if (dag && task && task.spec.wiring === this.lease.wiring && (task.run || this.lease.whenOnly)) {
       const scope = (this.#scope = new Scope(invocation, dag, this.lease, unsentLogs));
       try {
         outcome = await this.#checkAndCall({ invocation, dagId, task, lease: this.lease }, scope.context());
@@ -74,16 +75,22 @@ export class Execution {
           decision: { action: "default", countsAsFailure: false },
         };
       }
+      if (scope.misread) outcome = { type: "misread", error: scope.misread };
+      if (scope.urlsFor) this.#report.urlsFor = [...scope.urlsFor];
     }
     if (!this.abandoned) this.#report.outcome = outcome;
     return this.#report;
   }
 
   #limited(what: string, limitMs: number, result: unknown): unknown {
-    return withinLimit(this.#place.invocation.runtime, result, {
+    const { invocation } = this.#place;
+    return withinLimit(invocation.runtime, result, {
       limitMs,
       what,
-      abort: (reason) => this.#scope?.controller.abort(reason),
+      abort: (reason) => {
+        this.#scope?.controller.abort(reason);
+        invocation.giveGrace(result);
+      },
       onWait: (stop) => (this.#stop = stop),
     });
   }
@@ -107,6 +114,7 @@ export class Execution {
     try {
       output = await this.#limited("The task", limitMs, task.run?.(context));
     } catch (thrown) {
+      if (this.#scope?.misread) throw thrown;
       return this.abandoned ? { type: "abandoned" } : onThrow(attempt, context, thrown);
     }
     if (spec.kind === "sensor" && (output === false || output === undefined)) return notYet(attempt);
@@ -133,7 +141,8 @@ export class Execution {
     const { invocation, dagId, guards } = this.#place;
     const { circuit, pool, priority, timeoutMs, id } = task.spec;
     const holdMs = timeoutMs + HOLD_MARGIN_MS + invocation.definitions.settings.leaseMs;
-    const request = { ...addressOf(this.lease), readyAtMs: this.lease.readyAtMs, priority, holdMs };
+    const { readyAtMs, backfill } = this.lease;
+    const request = { ...addressOf(this.lease), readyAtMs, backfill, priority, holdMs };
     const ask = (name: string, settings: Pick<GuardRequest, "circuit" | "pool">): Promise<Admission | undefined> =>
       guards.admit(name, settings, request).catch((error: unknown) => {
         invocation.logFailure("guard_failed", error, { object: name });

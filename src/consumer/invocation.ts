@@ -1,6 +1,7 @@
 import { limits } from "../core/limits.ts";
 import { createMask } from "../core/mask.ts";
 import type { Runtime } from "../core/runtime.ts";
+import { withinLimit } from "../core/time-limit.ts";
 import type { Definitions } from "../define/definition.ts";
 
 /** The platform's 15 minutes, less time for a retry policy and the last report. */
@@ -23,6 +24,7 @@ export class Invocation {
   tasks = 0;
   tasksWithIo = 0;
   calls = 0;
+  readonly #lingering: Promise<unknown>[] = [];
 
   constructor(runtime: Runtime, definitions: Definitions, ranOn: "queue" | "runner") {
     this.runtime = runtime;
@@ -39,6 +41,17 @@ export class Invocation {
   /** How many more it may claim before it hands over to a new ticket. */
   get tasksLeft(): number {
     return this.tasksWithIo >= MAX_TASKS_WITH_IO || this.calls >= MAX_CALLS ? 0 : Math.max(0, MAX_TASKS - this.tasks);
+  }
+
+  /** Keeps the invocation going for a while for code whose signal has aborted, so that its `finally` can finish. */
+  giveGrace(code: unknown): void {
+    const ended = withinLimit(this.runtime, code, { limitMs: limits.graceMs, what: "The code", abort: () => {} });
+    this.#lingering.push(Promise.allSettled([ended]));
+  }
+
+  /** The platform ends whatever is still running when the handler returns. */
+  async end(): Promise<void> {
+    while (this.#lingering.length > 0) await this.#lingering.pop();
   }
 
   sleep(delayMs: number): Promise<void> {

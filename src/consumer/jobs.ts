@@ -10,7 +10,10 @@ import { withinLimit } from "../core/time-limit.ts";
 type Of<Type extends Job["type"]> = Extract<Job, { type: Type }>;
 
 function limited(place: Workplace, what: string, controller: AbortController, result: unknown): unknown {
-  const abort = (reason: Error): void => controller.abort(reason);
+  const abort = (reason: Error): void => {
+    controller.abort(reason);
+    place.invocation.giveGrace(result);
+  };
   return withinLimit(place.invocation.runtime, result, { limitMs: JOB_TIMEOUT_MS, what, abort });
 }
 
@@ -37,27 +40,25 @@ async function runTaskCallback(
   }
 }
 
-async function runRunCallback(place: Workplace, { name, run, params }: Of<"runCallback">): Promise<void> {
+async function runRunCallback(place: Workplace, { name, run, ...stored }: Of<"runCallback">): Promise<void> {
   const { invocation, dagId } = place;
   const dag = invocation.definitions.dags.get(dagId);
   const callback = dag?.callbacks[name];
   if (!dag || !callback) return;
   const controller = new AbortController();
   const env = invocation.runtime.env as Cloudflare.Env;
-  const context = { dagId, runId: run.runId, run, params: parseParams(dag, params), env, signal: controller.signal };
+  const params = parseParams(dag, stored.params, stored.pinnedParams);
+  const context = { dagId, runId: run.runId, run, params, env, signal: controller.signal };
   await limited(place, name, controller, callback(context));
 }
 
-async function sendAlert(place: Workplace, { channel, alert }: Of<"alert">): Promise<void> {
+async function sendAlert(place: Workplace, { channel, mark, alert }: Of<"alert">): Promise<void> {
   const { definitions, runtime, mask } = place.invocation;
+  const send = definitions.settings.alertChannels[channel] === mark ? definitions.alerts[channel] : undefined;
+  if (!send) throw new Error("This version of the Worker does not have the alert's channel.");
   const controller = new AbortController();
   const context = { env: runtime.env as Cloudflare.Env, signal: controller.signal };
-  await limited(
-    place,
-    "The alert",
-    controller,
-    definitions.alerts[channel]?.({ ...alert, message: mask(alert.message) }, context),
-  );
+  await limited(place, "The alert", controller, send({ ...alert, message: mask(alert.message) }, context));
 }
 
 /** Returns an error to have the job tried again later. It never rejects. */

@@ -1,5 +1,6 @@
 export type AlertKind =
   | "run_failed"
+  | "run_degraded"
   | "run_late"
   | "run_never_started"
   | "dag_paused"

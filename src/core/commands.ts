@@ -55,7 +55,16 @@ export interface ClearInput extends OnRun, Acted {
   /** Also what follows. Without it, only what these tasks had blocked is looked at again. */
   downstream: boolean;
   onlyFailed: boolean;
+  /** Gives the cleared instances new idempotency keys. */
+  fresh?: boolean;
   dryRun: boolean;
+}
+
+export interface MarkInput extends OnRun, InstanceRef, Acted {
+  state: "success" | "failed" | "skipped";
+  /** Checked JSON. */
+  output?: string;
+  note?: string;
 }
 
 export interface InstanceQuery extends OnRun {
@@ -74,12 +83,16 @@ export interface BackfillInput extends Acted {
   toMs: number;
   maxActiveRuns?: number;
   reprocess: Reprocess;
+  fresh?: boolean;
   dryRun: boolean;
 }
 
 export interface RunChange {
   run: RunView;
   changed: InstanceRef[];
+  /** The ids of the tasks that the run's graph gains and loses. */
+  joins: string[];
+  leaves: string[];
 }
 
 export interface DagCommands {
@@ -91,7 +104,7 @@ export interface DagCommands {
   getInstance(input: OnRun & InstanceRef): { instance: InstanceView; runSeq: number; latestTry: TryView | null };
   cancel(input: OnRun & Acted & { note?: string }): RunChange;
   clear(input: ClearInput): RunChange;
-  mark(input: OnRun & InstanceRef & Acted & { state: "success" | "failed" | "skipped"; note?: string }): RunChange;
+  mark(input: MarkInput): RunChange;
   /** Only a finished run. */
   deleteRun(input: OnRun & Acted): null;
   /** `value` is checked JSON. `key` comes from a minted URL. The same value again is `created: false`, another a conflict. */

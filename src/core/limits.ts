@@ -22,6 +22,8 @@ export const limits = {
   poolSlots: 10_000,
   /** A queue or alarm invocation ends at 15 minutes. */
   taskTimeoutMs: 14 * 60_000,
+  /** How long code may go on after its signal has aborted. */
+  graceMs: 10_000,
   /** The platform allows an invocation six connections. */
   tasksInFlight: 6,
 } as const;

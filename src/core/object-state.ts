@@ -2,7 +2,7 @@ import { Outbox } from "./outbox.ts";
 import { putJson, readJson, type Store } from "./store.ts";
 
 /** The version of what objects store. A release that changes the format raises it and upgrades older ones on load. */
-const STORAGE_VERSION = 1;
+const STORAGE_VERSION = 2;
 
 /** Ids are reserved in blocks, so that handing one out writes nothing. */
 const ID_BLOCK = 100_000;
@@ -29,6 +29,8 @@ export class ObjectState<Meta extends object> {
     if (this.meta.v > STORAGE_VERSION) {
       throw new Error(`This object was stored by a newer Bide (format ${this.meta.v}). Deploy that version again.`);
     }
+    // Stored with the first id that this version hands out, after which an older one refuses the object.
+    this.meta.v = STORAGE_VERSION;
     this.#lastId = this.meta.idCeiling;
     this.outbox = new Outbox(store, now);
   }

@@ -7,7 +7,7 @@ import type { RescheduleSource } from "./states.ts";
 import type { ErrorView } from "./views/common.ts";
 import type { RunSummary } from "./views/run.ts";
 
-export const MESSAGE_VERSION = 1;
+export const MESSAGE_VERSION = 2;
 
 /** "This DAG has work." `lane` is the binding of a routed queue, or "" for Bide's own. */
 export interface Ticket {
@@ -42,10 +42,14 @@ export interface LeasedRun {
   runId: string;
   runSeq: number;
   params: string;
+  pinnedParams?: string;
   logicalDateMs: number;
   intervalStartMs: number;
+  /** Unless it is the logical date. */
+  intervalEndMs?: number;
   assets?: AssetUpdate[];
   eventKeys?: Record<string, string>;
+  eventRounds?: Record<string, number>;
   baseUrl?: string;
 }
 
@@ -53,6 +57,8 @@ export interface LeasedRun {
 export interface LeasedInput {
   taskId: string;
   json?: string;
+  /** What a task that reads it fails with. */
+  unreadable?: ErrorView;
 }
 
 export interface InstanceAddress {
@@ -69,7 +75,14 @@ export interface Lease {
   mapIndex: number;
   tryNumber: number;
   inputs: LeasedInput[];
+  /** The `wiring` of the code that these inputs are meant for. */
+  wiring?: string;
   item?: string;
+  /** The item's part of the idempotency key, unless that is the digest of its value. */
+  itemKey?: string;
+  /** Sets the idempotency key apart from that of work which is meant to be done again. */
+  keyRound?: number;
+  backfill?: true;
   /** Only `when` is to be checked: the object itself sleeps, waits or maps. */
   whenOnly?: boolean;
   /** `when` is not asked again: a later "no" would hide the failed tries behind a skip. */
@@ -88,8 +101,8 @@ export interface Lease {
 
 export type Job =
   | { type: "taskCallback"; name: TaskCallback; lease: Lease; error?: ErrorView; reason?: string; output?: unknown }
-  | { type: "runCallback"; name: RunCallback; run: RunSummary; params: string }
-  | { type: "alert"; channel: number; alert: Alert }
+  | { type: "runCallback"; name: RunCallback; run: RunSummary; params: string; pinnedParams?: string }
+  | { type: "alert"; alert: Alert; channel: number; mark?: string; channels?: number }
   | { type: "asset"; reader: string; id: string; update: AssetUpdate }
   | { type: "ping"; id: string };
 
@@ -118,6 +131,8 @@ export type Outcome =
   | { type: "success"; output?: string }
   | { type: "skipped"; note: string }
   | { type: "error"; error: ErrorView; decision: Decision }
+  /** It read an input that it cannot have. */
+  | { type: "misread"; error: ErrorView }
   | { type: "rescheduled"; grant: RescheduleGrant; decision: Decision; error?: ErrorView }
   | { type: "circuitOpen"; name: string; action: "skip" | "fail"; note: string }
   | { type: "parked"; on: "circuit" | "pool"; name: string; reason: string; untilMs?: number }
@@ -125,7 +140,7 @@ export type Outcome =
   | { type: "proceed" }
   /** Given back unstarted. */
   | { type: "returned" }
-  /** It could not start: a guard did not answer, or this Worker's version lacks the task. */
+  /** It could not start: a guard did not answer, or this Worker's version of the task is not the object's. */
   | { type: "postponed"; cause: "unreachable" | "undefined" }
   /** Stopped because its lease is gone. */
   | { type: "abandoned" };
@@ -136,6 +151,8 @@ export interface Report extends InstanceAddress {
   startedAtMs?: number;
   /** Set if the task has a `when`, and its code was called. */
   whenHeld?: true;
+  /** The waits that it made URLs for. */
+  urlsFor?: string[];
   circuit?: CircuitPass;
   /** The pool that was asked for a slot. */
   pool?: string;
@@ -216,6 +233,8 @@ export interface ExchangeReply {
 export interface AdmitRequest extends InstanceAddress {
   readyAtMs: number;
   priority: number;
+  /** It goes after all that are live. */
+  backfill?: true;
   /** How long a slot or a probe's turn may be held. */
   holdMs: number;
 }

@@ -1,4 +1,5 @@
-// A DAG as the rules see it: checked, with defaults filled in, and with no user code.
+// A DAG as the rules see it: checked, with defaults filled in, and with no task's code.
+import type { StoredParams } from "./params.ts";
 
 export const triggerRules = [
   "all_success",
@@ -69,6 +70,10 @@ export interface TaskSpec extends TaskShape {
   waitMs?: number;
   /** A sensor's `interval`. */
   poke?: Backoff;
+  /** Stands for what the code expects of its upstream tasks, so that two versions of it can be told apart. */
+  wiring?: string;
+  /** The user's `itemKey`, given an item's JSON. */
+  itemKey?: (item: string) => string | { fault: string };
   softFail: boolean;
   hasWhen: boolean;
   circuit?: CircuitSpec;
@@ -103,6 +108,8 @@ export interface DagSpec {
   timetable?: Timetable;
   /** Set when the DAG is scheduled on assets. */
   assets?: { mode: "all" | "any"; names: string[] };
+  /** Set when the params' schema has defaults. It may throw. */
+  fillParams?: (params: StoredParams) => StoredParams;
   catchup: boolean;
   maxActiveRuns?: number;
   overlap: "allow" | "queue" | "skip" | "cancel";
@@ -116,8 +123,8 @@ export interface Settings {
   maxRunners: number;
   leaseMs: number;
   retentionMs: number;
-  /** Each channel gets its own copy of an alert, so that one that is down repeats nothing on the others. */
-  alertChannels: number;
+  /** A digest of each channel's code. Each gets its own copy of an alert, so one that is down repeats nothing on others. */
+  alertChannels: string[];
   /** For each asset, the DAGs that are scheduled on it. */
   assetReaders: ReadonlyMap<string, string[]>;
 }

@@ -1,4 +1,5 @@
 import type { Alert } from "../core/alert.ts";
+import { digest } from "../core/digest.ts";
 import type { AlertChannel } from "./definition.ts";
 import { callable, optionsOf, readOptions } from "./option-kinds.ts";
 import { ensureOk } from "./policy/http-error.ts";
@@ -9,6 +10,18 @@ import { signWebhook } from "./webhooks/schemes.ts";
 export type FromEnv = (env: Cloudflare.Env) => string | undefined;
 
 const fromEnv = callable<FromEnv>();
+
+/** The channels that are made here have the same code, so they are told apart by how they find their URL. */
+const urlSources = new WeakMap<AlertChannel, FromEnv>();
+
+function postingTo(url: FromEnv, channel: AlertChannel): AlertChannel {
+  urlSources.set(channel, url);
+  return channel;
+}
+
+/** What a channel is known by after a deploy. */
+export const markOf = (channel: AlertChannel): string =>
+  digest([channel.name, channel, urlSources.get(channel)].map(String).join("\n"));
 
 function required(what: string, value: string | undefined): string {
   if (value) return value;
@@ -31,16 +44,16 @@ const escapeForSlack = (text: string): string =>
 /** Posts each alert to a Slack incoming webhook. */
 export function slackAlerts(options: { url: FromEnv }): AlertChannel {
   const { url } = readOptions("slackAlerts()", optionsOf({ url: fromEnv }), options);
-  return async ({ message }: Alert, { env, signal }) => {
+  return postingTo(url, async ({ message }: Alert, { env, signal }) => {
     const body = JSON.stringify({ text: escapeForSlack(message), mrkdwn: false, unfurl_links: false });
     await post(required("The url of slackAlerts()", url(env)), body, {}, signal);
-  };
+  });
 }
 
 /** Posts each alert as JSON, signed by Standard Webhooks. Its `webhook-id` is the same on every attempt. */
 export function webhookAlerts(options: { url: FromEnv; secret: FromEnv }): AlertChannel {
   const { url, secret } = readOptions("webhookAlerts()", optionsOf({ url: fromEnv, secret: fromEnv }), options);
-  return async (alert: Alert, { env, signal }) => {
+  return postingTo(url, async (alert: Alert, { env, signal }) => {
     const body = JSON.stringify(alert);
     const headers = await signWebhook("standard", {
       secret: required("The secret of webhookAlerts()", secret(env)),
@@ -49,5 +62,5 @@ export function webhookAlerts(options: { url: FromEnv; secret: FromEnv }): Alert
       body,
     });
     await post(required("The url of webhookAlerts()", url(env)), body, headers, signal);
-  };
+  });
 }

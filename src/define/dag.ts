@@ -17,6 +17,7 @@ import {
   wholeNumber,
   zodSchema,
 } from "./option-kinds.ts";
+import { defaultsFiller } from "./param-defaults.ts";
 import { parseParams } from "./params.ts";
 import { compilePolicy } from "./policy/compile.ts";
 import type { LoosePolicy } from "./policy/types.ts";
@@ -90,6 +91,7 @@ export function dag<
     tasks: [],
     timetable,
     assets,
+    fillParams: given.params && defaultsFiller(given.params),
     catchup: given.catchup ?? false,
     maxActiveRuns: given.maxActiveRuns,
     overlap: given.overlap ?? "allow",

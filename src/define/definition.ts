@@ -28,7 +28,7 @@ export interface TaskContext<Params = unknown, Inputs = unknown, Item = unknown>
   rescheduleCount: number;
   logicalDate: Date;
   dataInterval: { start: Date; end: Date };
-  /** One for each task instance, whatever is retried, redelivered or cleared. */
+  /** One for each task, or for each item by its value, whatever is retried, redelivered or cleared without `fresh`. */
   idempotencyKey: string;
   /** The updates that started a run which is scheduled on assets. */
   assets: AssetUpdate[];

@@ -1,6 +1,7 @@
-// Params and events are stored as the JSON that was sent, and parsed by their schema for whoever reads them.
+// Params and events are stored as JSON, and parsed by their schema for whoever reads them.
 import type { z } from "zod";
 import { encodeJson, formatPath } from "../core/json.ts";
+import { withPins } from "../core/params.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { DagDefinition, TaskDefinition } from "./definition.ts";
 import { droppedKeys } from "./dropped-key.ts";
@@ -39,15 +40,17 @@ const paramsOf = (dag: DagDefinition): string => `params for DAG "${dag.spec.id}
 const eventOf = (task: TaskDefinition): string => `event for task "${task.spec.id}"`;
 
 /** The params as a task sees them. Throws a Refusal if a later deploy's schema no longer takes them. */
-export function parseParams(dag: DagDefinition, json: string): unknown {
+export function parseParams(dag: DagDefinition, json: string, pinned?: string): unknown {
   const value: unknown = JSON.parse(json);
-  return dag.params ? parseWith(dag.params, value, paramsOf(dag)) : value;
+  return withPins(dag.params ? parseWith(dag.params, value, paramsOf(dag)) : value, pinned);
 }
 
 /** The JSON to store; `undefined` stands for `{}`. With `strict`, a key that the schema would drop is refused. */
 export function checkParams(dag: DagDefinition, value: unknown, { strict }: { strict: boolean }): string {
   const json = encodeJson(value, "The params value") ?? "{}";
   if (dag.params) checkJson(dag.params, json, paramsOf(dag), strict);
+  // Only to refuse what its defaults would make too large. The run's object fills them in.
+  dag.spec.fillParams?.({ json });
   return json;
 }
 

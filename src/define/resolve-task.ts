@@ -1,6 +1,8 @@
 // Fills in a task's options: its own first, then the DAG's `defaults`, then Bide's.
 import type { Backoff, CircuitSpec, TaskKind, TaskShape, TaskSpec } from "../core/spec.ts";
 import type { TaskDefinition } from "./definition.ts";
+import { messageOf } from "./errors.ts";
+import { show } from "./option-kinds.ts";
 import { compilePolicy, decideInTime } from "./policy/compile.ts";
 import type { CircuitOptions, Defaults, GivenOptions } from "./task-options.ts";
 import { worstCaseWaitMs } from "./worst-case.ts";
@@ -43,6 +45,18 @@ const circuitOf = (circuit: CircuitOptions): CircuitSpec => ({
   split: typeof circuit.key === "function",
 });
 
+const checkedItemKey =
+  (itemKey: (item: unknown) => unknown): TaskSpec["itemKey"] =>
+  (item) => {
+    try {
+      const key = itemKey(JSON.parse(item));
+      if ((typeof key === "string" && key !== "") || Number.isFinite(key)) return JSON.stringify(String(key));
+      return { fault: `itemKey must give a text, at once, but for this item it gave ${show(key)}.` };
+    } catch (error) {
+      return { fault: `itemKey threw for this item: ${messageOf(error)}` };
+    }
+  };
+
 /** A sleep or an event calls no code, so the defaults for calling code pass it by. */
 function inherited(kind: TaskKind, defaults: Defaults): Defaults {
   const { dependsOnPast, onSuccess, onFailure } = defaults;
@@ -74,6 +88,7 @@ export function resolveTask(where: string, shape: TaskShape, own: GivenOptions, 
     poke: isSensor
       ? backoffOf(own.interval ?? builtIn.intervalMs, own.backoff, own.maxInterval, builtIn.maxIntervalMs)
       : undefined,
+    itemKey: own.itemKey && checkedItemKey(own.itemKey),
     softFail: given.softFail ?? false,
     hasWhen: given.when !== undefined,
     circuit: given.circuitBreaker ? circuitOf(given.circuitBreaker) : undefined,

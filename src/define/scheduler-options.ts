@@ -2,7 +2,7 @@ import { z } from "zod";
 import { limits } from "../core/limits.ts";
 import type { PoolSpec } from "../core/spec.ts";
 import { checkAssetCycles, checkPools, checkSharedCircuits, findAssetReaders } from "./across-dags.ts";
-import type { FromEnv } from "./alert-channels.ts";
+import { type FromEnv, markOf } from "./alert-channels.ts";
 import type { DagHandle } from "./dag-types.ts";
 import type { AlertChannel, DagDefinition, Definitions } from "./definition.ts";
 import { DefinitionError } from "./errors.ts";
@@ -113,7 +113,7 @@ export function resolveDefinitions(options: SchedulerOptions): Definitions {
       maxRunners,
       leaseMs: given.leaseTimeout,
       retentionMs: given.retention,
-      alertChannels: alerts.length,
+      alertChannels: alerts.map(markOf),
       assetReaders,
     },
     alerts,

@@ -1,3 +1,4 @@
+import { digest } from "../core/digest.ts";
 import { limits } from "../core/limits.ts";
 import type { TaskKind } from "../core/spec.ts";
 import type { DagDefinition } from "./definition.ts";
@@ -32,6 +33,9 @@ export function taskAdder(
     }
     const given = readOptions(where, optionsByKind[kind], options);
 
+    if (given.itemKey && !given.each)
+      throw refuse("itemKey is for the items of a mapped task. Add each, or remove it.");
+
     const positionOf = (upstream: Task): number => {
       const position = positions.get(upstream);
       if (position !== undefined) return position;
@@ -50,6 +54,10 @@ export function taskAdder(
 
     const triggerRule = given.triggerRule ?? "all_success";
     const definition = resolveTask(where, { id, kind, upstream, inputs, triggerRule, each }, given, defaults);
+    if (upstream.length > 0) {
+      const names = (positions: (number | undefined)[]): unknown => positions.map((at) => tasks[at ?? -1]?.id);
+      definition.spec.wiring = digest(JSON.stringify([names(inputs), names([each]), triggerRule])).slice(0, 8);
+    }
     const task: Task = { id, dagId };
     edges += upstream.length;
     positions.set(task, tasks.length);

@@ -83,12 +83,14 @@ const execution = {
 export const defaultsOptions = optionsOf({ ...shared, ...execution });
 export type Defaults = z.infer<typeof defaultsOptions>;
 
-const plainTask = optionsOf({ ...graph, ...execution, each: task.optional(), run: code });
+const mapping = { each: task.optional(), itemKey: callable<(item: unknown) => unknown>().optional() };
+
+const plainTask = optionsOf({ ...graph, ...execution, ...mapping, run: code });
 
 const sensor = optionsOf({
   ...graph,
   ...execution,
-  each: task.optional(),
+  ...mapping,
   poke: code,
   timeout: positiveDuration,
   interval: positiveDuration.optional(),

@@ -123,6 +123,8 @@ interface CodeOptions<Params, After extends Task, Rule, Each, Policy>
   extends GraphOptions<Params, After, Rule>, ExecutionOptions<Params, Context<Params, After, Rule, Each>, Policy> {
   /** One instance for each item of this task's output. */
   each?: Each;
+  /** What counts as the same item, for its `idempotencyKey`. Default: its whole value. */
+  itemKey?: (item: ItemOf<Each>) => string | number;
 }
 
 export interface TaskOptions<Params, After extends Task, Rule, Each, Policy, Result> extends CodeOptions<

@@ -31,7 +31,7 @@ export class TaskHost {
     this.#storage = storage;
     this.#runtime = runtime;
     this.#committer = new Committer<GuardState>(name, storage, runtime, {
-      load: (now) => new GuardState(storage, now, name, settings.alertChannels > 0),
+      load: (now) => new GuardState(storage, now, name, settings.alertChannels.length > 0),
       settle: settleGuard,
     });
     this.#history = new HistorySender(this.#committer, storage, runtime, takeGuardHistory);

@@ -1,4 +1,5 @@
-import type { NewRun, TriggerInput } from "../core/commands.ts";
+import type { MarkInput, NewRun, RunChange, TriggerInput } from "../core/commands.ts";
+import { encodeJson } from "../core/json.ts";
 import { limits } from "../core/limits.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { RunView } from "../core/views/run.ts";
@@ -93,4 +94,15 @@ export async function sendEvent(service: Service, { dagId, ...event }: EventRequ
   // First, so that a stranger learns nothing of the event's schema.
   if (key !== undefined) await service.callDag(dagId, "checkEventKey", { runId, taskId, key });
   return service.callDag(dagId, "sendEvent", { ...event, value: checkEvent(task, event.value) });
+}
+
+export interface MarkRequest extends Omit<MarkInput, "output"> {
+  output?: unknown;
+}
+
+export function markTask(service: Service, dagId: string, { output, note, ...input }: MarkRequest): Promise<RunChange> {
+  const task = service.definitions.dags.get(dagId)?.tasks.get(input.taskId);
+  const isEvent = output !== undefined && task?.spec.kind === "event";
+  const json = isEvent ? checkEvent(task, output) : encodeJson(output, "The output");
+  return service.callDag(dagId, "mark", { ...input, output: json, note: service.mask(note) });
 }

@@ -137,7 +137,10 @@ export class Driver {
       ...definitions,
       dags: new Map([...definitions.dags].map(([id, dag]) => [id, this.userCode.watchDag(dag)])),
       alerts: [(alert) => this.alerts.push(alert), ...channels],
-      settings: { ...definitions.settings, alertChannels: 1 + channels.length },
+      settings: {
+        ...definitions.settings,
+        alertChannels: ["kit", ...definitions.settings.alertChannels.slice(0, channels.length)],
+      },
     };
   }
 

@@ -3,4 +3,4 @@ export type { TestWebhookRequest } from "./signals.ts";
 export type { TestCircuit, TestPool } from "./test-guards.ts";
 export { createTestKit } from "./test-kit.ts";
 export type { DagRef, TestBackfillOptions, TestKit, TestKitOptions, TestRunOptions } from "./test-kit.ts";
-export type { ClearOptions, TestRun } from "./test-run.ts";
+export type { ClearOptions, MarkOptions, TestRun } from "./test-run.ts";

@@ -43,6 +43,7 @@ export interface TestBackfillOptions {
   to: string;
   maxActiveRuns?: number;
   reprocess?: Reprocess;
+  fresh?: boolean;
   dryRun?: boolean;
 }
 
@@ -172,9 +173,9 @@ export class TestKit {
   }
 
   async backfill(dag: DagRef, options: TestBackfillOptions): Promise<BackfillView> {
-    const { from, to, maxActiveRuns, reprocess = "none", dryRun = false } = options;
+    const { from, to, maxActiveRuns, fresh, reprocess = "none", dryRun = false } = options;
     const { spec, timezone } = this.#find(dag);
-    const input = { ...readRange(from, to, timezone), maxActiveRuns, reprocess, dryRun, actor };
+    const input = { ...readRange(from, to, timezone), maxActiveRuns, reprocess, fresh, dryRun, actor };
     return this.#driver.act(({ callDag }) => callDag(spec.id, "startBackfill", input));
   }
 

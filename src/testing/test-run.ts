@@ -6,7 +6,7 @@ import type { RunView } from "../core/views/run.ts";
 import { limits } from "../core/limits.ts";
 import type { Duration } from "../define/option-kinds.ts";
 import { readDuration } from "../service/inputs.ts";
-import { sendEvent } from "../service/runs.ts";
+import { markTask, sendEvent } from "../service/runs.ts";
 import { ACTOR as actor, type Driver } from "./driver.ts";
 import type { RecordOf } from "./platform/history.ts";
 
@@ -16,7 +16,16 @@ export interface ClearOptions {
   mapIndex?: number;
   downstream?: boolean;
   onlyFailed?: boolean;
+  /** Gives the cleared instances new idempotency keys. */
+  fresh?: boolean;
   dryRun?: boolean;
+}
+
+export interface MarkOptions {
+  mapIndex?: number;
+  /** What the tasks that read it get. Only with "success". */
+  output?: unknown;
+  note?: string;
 }
 
 type InstanceRecordKind = "try" | "reschedule" | "log";
@@ -99,8 +108,15 @@ export class TestRun {
     return this.#call("clear", { ...which, downstream, onlyFailed, dryRun, actor });
   }
 
-  mark(taskId: string, state: "success" | "failed" | "skipped", mapIndex = -1): Promise<RunChange> {
-    return this.#call("mark", { taskId, mapIndex, state, actor });
+  /** A number in place of the options is the `mapIndex`. */
+  mark(
+    taskId: string,
+    state: "success" | "failed" | "skipped",
+    options: MarkOptions | number = {},
+  ): Promise<RunChange> {
+    const { mapIndex = -1, ...rest }: MarkOptions = typeof options === "number" ? { mapIndex: options } : options;
+    const request = { ...rest, runId: this.runId, taskId, mapIndex, state, actor };
+    return this.#driver.act(async (service) => markTask(service, this.dagId, request));
   }
 
   async delete(): Promise<void> {

@@ -38,6 +38,7 @@ test("the manual states every limit as the code has it", () => {
     pageSize: ["Entries on a page", count(limits.pageSize)],
     poolSlots: ["Slots of a pool", count(limits.poolSlots)],
     taskTimeoutMs: ["`timeout` of one call", `${limits.taskTimeoutMs / 60_000} minutes`],
+    graceMs: ["Time for code after", `${limits.graceMs / 1000} seconds`],
     tasksInFlight: ["Tasks in flight", count(limits.tasksInFlight)],
   };
   expect(Object.keys(expected).sort()).toEqual(Object.keys(limits).sort());
@@ -47,7 +48,7 @@ test("the manual states every limit as the code has it", () => {
 test("inputs over the limit fail their reader once, with their size", async () => {
   const wide = dag("wide");
   const after = range(9).map((index) => wide.task(`part${index}`, { run: () => "x".repeat(999_998) }));
-  wide.task("join", { after, retries: 2, run: () => 1 });
+  wide.task("join", { after, retries: 2, run: ({ inputs }) => Object.values(inputs).length });
   const run = await createTestKit({ dags: [wide] }).trigger(wide);
   await run.finish();
   const join = await run.task("join");

@@ -2,6 +2,7 @@ import type { ClearInput, RunChange as Change } from "../../core/commands.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { listRuns } from "../../history/queries/runs.ts";
 import { readRange } from "../../service/inputs.ts";
+import { markTask } from "../../service/runs.ts";
 import { findDag, findTask, type Service } from "../../service/service.ts";
 import { requireKnownDag, syncDag } from "../known-dags.ts";
 import { OPERATORS, route } from "../route.ts";
@@ -19,15 +20,16 @@ import {
 const RUN = "/api/v1/dags/{dagId}/runs/{runId}";
 const RUNS_PER_BULK_CLEAR = 500;
 
-const flatten = ({ run, changed }: Change): RunChange => ({ ...run, changed });
+const flatten = ({ run, ...change }: Change): RunChange => ({ ...run, ...change });
 
 /** An older run may lack a task, or be pruned by now. That is no reason to stop half way through the range. */
 async function clearOneOfMany(service: Service, dagId: string, input: ClearInput): Promise<BulkClear["items"][number]> {
   try {
-    const { changed } = await service.callDag(dagId, "clear", input);
-    return { runId: input.runId, changed: changed.length, refused: null };
+    const { changed, joins, leaves } = await service.callDag(dagId, "clear", input);
+    return { runId: input.runId, changed: changed.length, joins, leaves, refused: null };
   } catch (error) {
-    if (error instanceof Refusal) return { runId: input.runId, changed: 0, refused: error.message };
+    if (error instanceof Refusal)
+      return { runId: input.runId, changed: 0, joins: [], leaves: [], refused: error.message };
     throw error;
   }
 }
@@ -87,10 +89,11 @@ export const repairRoutes = [
       for (const taskId of options.taskIds ?? []) findTask(dag, taskId);
       const range = readRange(from, to, dag.timezone);
       await syncDag(call, dagId);
-      const page = await history(listRuns, { ...range, dagId, states, cursor, limit: RUNS_PER_BULK_CLEAR });
-      const items: BulkClear["items"] = [];
       // Oldest first, which is the order that dependsOnPast needs them to run in.
-      for (const { runId } of page.items.toReversed()) {
+      const query = { ...range, dagId, states, cursor, limit: RUNS_PER_BULK_CLEAR, oldestFirst: true };
+      const page = await history(listRuns, query);
+      const items: BulkClear["items"] = [];
+      for (const { runId } of page.items) {
         items.push(await clearOneOfMany(service, dagId, { ...options, runId, actor: identity.actor }));
       }
       return { items, nextCursor: page.nextCursor };
@@ -108,10 +111,10 @@ export const repairRoutes = [
     },
     async (call) => {
       const { dagId, ...instance } = call.path;
-      const { state, mapIndex = -1, note } = call.body;
+      const { mapIndex = -1, ...body } = call.body;
       await requireKnownDag(call, dagId);
-      const input = { ...instance, mapIndex, state, note: call.service.mask(note), actor: call.identity.actor };
-      return flatten(await call.service.callDag(dagId, "mark", input));
+      const input = { ...instance, ...body, mapIndex, actor: call.identity.actor };
+      return flatten(await markTask(call.service, dagId, input));
     },
   ),
   route(

@@ -47,6 +47,7 @@ export const dagTaskView = graphTaskView
     backoff: z.enum(["fixed", "exponential"]),
     hasRetryPolicy: z.boolean(),
     hasWhen: z.boolean(),
+    hasItemKey: z.boolean(),
     timeout: duration.describe("For one execution."),
     deadline: duration.nullable(),
     wait: duration.nullable().describe("A sensor's or an event's timeout, or a sleep's duration."),
@@ -139,6 +140,7 @@ export const backfillBody = z.strictObject({
   to: timeInput.describe("Inclusive. A date alone includes that whole day."),
   maxActiveRuns: z.int().min(1).max(limits.runsPerRequest).optional(),
   reprocess: choice(reprocessModes).default("none"),
+  fresh: z.boolean().default(false).describe("Gives the runs that run again new idempotency keys."),
   dryRun: z.boolean().default(false),
 });
 export type BackfillRequest = z.input<typeof backfillBody>;

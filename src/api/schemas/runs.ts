@@ -53,6 +53,7 @@ const clearOptions = z.strictObject({
   taskIds: z.array(z.string()).min(1).max(limits.tasksPerDag).optional().describe("Every task, if left out."),
   downstream: z.boolean().default(false).describe("Also clears all that follows these tasks."),
   onlyFailed: z.boolean().default(false),
+  fresh: z.boolean().default(false).describe("Gives them new idempotency keys, so that services do the work again."),
   dryRun: z.boolean().default(false),
 });
 
@@ -61,9 +62,15 @@ export const clearBody = clearOptions.extend({
 });
 export type ClearRequest = z.input<typeof clearBody>;
 
+const graphChange = {
+  joins: z.array(z.string()).describe("The tasks of today's code that the run gains."),
+  leaves: z.array(z.string()).describe("The tasks that it loses."),
+};
+
 export const runChangeView = runView
   .extend({
     changed: z.array(instanceRefView).describe("The task instances that changed, or would in a dry run."),
+    ...graphChange,
   })
   .meta({ id: "RunChange" });
 export type RunChange = z.infer<typeof runChangeView>;
@@ -81,6 +88,7 @@ export const bulkClearView = z.object({
     z.object({
       runId: z.string(),
       changed: z.int().describe("Task instances cleared."),
+      ...graphChange,
       refused: z.string().nullable().describe("Why this run was left as it is."),
     }),
   ),
@@ -125,6 +133,7 @@ export type Timeline = z.infer<typeof timelineView>;
 export const markBody = z.strictObject({
   state: choice(["success", "failed", "skipped"]),
   mapIndex: mapIndexInput.optional(),
+  output: z.unknown().optional().describe("What the tasks that read it get. Only with success."),
   note: noteInput.optional(),
 });
 export type MarkRequest = z.input<typeof markBody>;

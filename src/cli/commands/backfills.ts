@@ -25,10 +25,20 @@ const backfillColumns: Columns<Backfill> = {
 
 const printBackfills = (backfills: Backfill[]): void => printTable(backfills, backfillColumns, "No backfills.");
 
-function printPreview({ total, skipped, preview = [] }: Backfill): void {
-  printTable(preview, { TICK: (tick) => shortTime(tick.logicalDate), ACTION: (tick) => tick.action }, "No ticks.");
+function printPreview({ total, preview = [] }: Backfill): void {
+  const columns: Columns<(typeof preview)[number]> = {
+    TICK: (tick) => shortTime(tick.logicalDate),
+    ACTION: (tick) => tick.action,
+    ...(preview.some((tick) => tick.joins) && {
+      JOINS: (tick) => tick.joins?.join(", "),
+      LEAVES: (tick) => tick.leaves?.join(", "),
+    }),
+  };
+  printTable(preview, columns, "No ticks.");
   if (total > preview.length) print(`and ${total - preview.length} more`);
-  print(`Would run ${total - skipped} of ${counted(total, "tick")}. Nothing was started.`);
+  const running = preview.filter(({ action }) => action !== "skip").length;
+  const ticks = `${total > preview.length ? "the first " : ""}${counted(preview.length, "tick")}`;
+  print(`Would run ${running} of ${ticks}. Nothing was started.`);
 }
 
 async function showProgress(client: Client, dagId: string, backfillId: string): Promise<Backfill> {
@@ -78,6 +88,7 @@ export function addBackfillCommands(program: Command): void {
     .requiredOption("--to <time>", "the last tick; a date alone includes that whole day")
     .option("--max-active-runs <n>", "how many runs at a time", wholeNumber)
     .option("--reprocess <mode>", "which ticks that already ran to run again: none (default), failed or all")
+    .option("--fresh", "give the runs that run again new idempotency keys")
     .option("--dry-run", "only say what would run")
     .option("--no-wait", "return as soon as it has started")
     .action(start);

@@ -1,7 +1,8 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { BulkClear, ClearRequest, MarkRequest, RunChange } from "../../client/index.ts";
 import { addApiCommand, collect, commaList, mapIndexOption, type OutputOptions } from "../command-parts.ts";
 import { connect } from "../connection.ts";
+import { readJson } from "../input.ts";
 import { type Columns, print, printTable, report } from "../terminal/output.ts";
 import { counted, instanceName } from "../terminal/words.ts";
 
@@ -11,10 +12,17 @@ interface ClearOptions extends OutputOptions, Omit<ClearRequest, "taskIds"> {
   to?: string;
 }
 
+interface MarkOptions extends OutputOptions, Omit<MarkRequest, "state"> {
+  output?: string;
+  outputFile?: string;
+}
+
 function reportChange(options: OutputOptions, verb: string, change: RunChange): void {
   report(options, change, () => {
     print(`${verb} ${counted(change.changed.length, "task instance")}. State of run ${change.runId}: ${change.state}.`);
     for (const instance of change.changed) print(`  ${instanceName(instance)}`);
+    if (change.joins.length > 0) print(`Joining the run: ${change.joins.join(", ")}`);
+    if (change.leaves.length > 0) print(`Leaving the run: ${change.leaves.join(", ")}`);
   });
 }
 
@@ -36,6 +44,8 @@ async function clear(dagId: string, runId: string | undefined, options: ClearOpt
   const columns: Columns<BulkClear["items"][number]> = {
     RUN: (run) => run.runId,
     [verb.toUpperCase()]: (run) => run.changed,
+    JOINS: (run) => run.joins.join(", "),
+    LEAVES: (run) => run.leaves.join(", "),
     REFUSED: (run) => run.refused,
   };
   report({ json }, runs, () => printTable(runs, columns, "No runs in that range."));
@@ -46,8 +56,9 @@ async function mark(
   runId: string,
   taskId: string,
   state: MarkRequest["state"],
-  { json, ...body }: OutputOptions & Omit<MarkRequest, "state">,
+  { json, outputFile, ...options }: MarkOptions,
 ): Promise<void> {
+  const body = { ...options, output: await readJson("--output", options.output, outputFile) };
   reportChange({ json }, "Changed", await connect().markTask(dagId, runId, taskId, { state, ...body }));
 }
 
@@ -79,6 +90,7 @@ export function addRepairCommands(program: Command): void {
     .addOption(mapIndexOption().conflicts(["from", "to"]))
     .option("--downstream", "also all that follows these tasks")
     .option("--only-failed", "leave what did not fail")
+    .option("--fresh", "give them new idempotency keys, so that services do the work again")
     .option("--from <time>", "the earliest logical date of a range")
     .option("--to <time>", "the latest logical date of a range")
     .option("--dry-run", "only say what would be cleared")
@@ -87,8 +99,17 @@ export function addRepairCommands(program: Command): void {
   addApiCommand(program, {
     usage: "mark <dag> <run> <task> <state>",
     description: "set a task to success, failed or skipped",
-    examples: ['bide mark billing us-january load success --note "loaded by hand"'],
+    examples: [
+      'bide mark billing us-january load success --note "loaded by hand"',
+      `bide mark billing us-january total success --output '{"cents":1200}'`,
+    ],
   })
+    .addOption(
+      new Option("-o, --output <json>", 'what the tasks that read it get, or "-" for standard input').conflicts(
+        "outputFile",
+      ),
+    )
+    .option("-f, --output-file <file>", "read the output from a file")
     .addOption(mapIndexOption())
     .option("--note <text>", "why")
     .action(mark);

@@ -1,23 +1,21 @@
-// From `pending` to under way: trigger rules, mapping, sleeps, events and `concurrency`.
-import { limits } from "../limits.ts";
-import { isTaskFinished } from "../states.ts";
+// From `pending` to under way: trigger rules, sleeps, events and `concurrency`.
 import { applyTriggerRule, type RuleOutcome } from "../trigger-rules.ts";
-import { fail, finish } from "./endings.ts";
-import { Instance } from "./instance.ts";
+import { block, fail, finish } from "./endings.ts";
+import type { Instance } from "./instance.ts";
+import { assignKeys } from "./item-keys.ts";
 import { channels, keys } from "./keys.ts";
+import { expand, finishIfItemsHave } from "./mapping.ts";
 import { blockedByPast } from "./past.ts";
-import { addWeight, hasRoom, wakeRunById } from "./residency.ts";
-import { countStates } from "./run.ts";
+import { hasRoom, wakeRunById } from "./residency.ts";
 import type { DagState } from "./state.ts";
 import { move, runsOn, wait } from "./transition.ts";
 import { openTry } from "./tries.ts";
-import { outputBytes, readList, writeOutput } from "./values.ts";
+import { describeHole, findHole, sourceItemOf, writeOutput } from "./values.ts";
+import { findInputs, notDefined } from "./wiring.ts";
 
 export function failUndefined(state: DagState, instance: Instance): void {
-  const message =
-    `Task "${instance.shape.id}" is in the graph that this run started with, but the deployed code of DAG ` +
-    `"${state.dagId}" no longer defines it in that form. Deploy it again and clear the task, or mark the task.`;
-  fail(state, instance, "TaskNotDefined", message);
+  const { name, message } = notDefined(state, instance);
+  fail(state, instance, name, message);
 }
 
 const hasSlot = (state: DagState, taskId: string): boolean =>
@@ -29,7 +27,8 @@ export function enqueue(state: DagState, instance: Instance): void {
   const limited = instance.spec?.concurrency !== undefined && !instance.isLeased;
   // A slot that this commit has freed belongs to those who were already waiting.
   if (limited && (!hasSlot(state, taskId) || state.freedTasks.has(taskId))) {
-    wait(state, instance, { kind: "concurrency", channel: channels.concurrency(taskId) });
+    const line = instance.run.header.backfillId === undefined ? channels.concurrency : channels.backfillConcurrency;
+    wait(state, instance, { kind: "concurrency", channel: line(taskId) });
   } else move(state, instance, "queued");
 }
 
@@ -41,7 +40,7 @@ function firstOn(state: DagState, channel: string): Instance | undefined {
 export function fillSlots(state: DagState): void {
   for (const taskId of state.freedTasks) {
     while (hasSlot(state, taskId)) {
-      const next = firstOn(state, channels.concurrency(taskId));
+      const next = firstOn(state, channels.concurrency(taskId)) ?? firstOn(state, channels.backfillConcurrency(taskId));
       if (!next) break;
       move(state, next, "queued");
     }
@@ -57,30 +56,6 @@ export function takeEvent(state: DagState, instance: Instance): void {
   finish(state, instance, "success", { sentBy: header.eventSenders?.[instance.shape.id] });
 }
 
-function expand(state: DagState, parent: Instance, source: Instance): void {
-  const { run } = parent;
-  const from = `Task "${parent.shape.id}" maps over the output of "${source.shape.id}"`;
-  const bytes = outputBytes(source);
-  if (bytes > limits.inputBytes) {
-    return fail(state, parent, "MappingError", `${from}, which is ${bytes} bytes. The limit is ${limits.inputBytes}.`);
-  }
-  const list = readList(state, source);
-  if (!list) return fail(state, parent, "MappingError", `${from}, which is not an array.`);
-  if (list.length > limits.mappedItems) {
-    const message = `${from}, which has ${list.length} items. The limit is ${limits.mappedItems}.`;
-    return fail(state, parent, "MappingError", message);
-  }
-
-  const items = run.items.get(parent.task) ?? [];
-  addWeight(state, run, Math.max(0, list.length - items.length));
-  while (items.length < list.length) items.push(new Instance(run, parent.task, items.length));
-  run.items.set(parent.task, items);
-  run.activated.delete(parent.task);
-  const mapped = { items: list.length, storedItems: items.length, mappedFrom: source.clears ?? 0 };
-  move(state, parent, "running", { ...mapped, startedAt: state.now, deadlineAt: undefined });
-  state.toEvaluate.add(parent);
-}
-
 /** Mapping can multiply a run's weight by thousands, so it waits while the object is full. */
 export function expandWaiting(state: DagState): void {
   while (state.mayWaitForRoom && hasRoom(state) && state.toEvaluate.size === 0) {
@@ -94,8 +69,9 @@ export function expandWaiting(state: DagState): void {
 export function carryOut(state: DagState, instance: Instance): void {
   const { kind, each } = instance.shape;
   if (each !== undefined) {
-    if (instance.wait?.channel === channels.room || hasRoom(state))
-      return expand(state, instance, instance.run.task(each));
+    const inputs = findInputs(state, instance);
+    if (!Array.isArray(inputs)) return fail(state, instance, inputs.name, inputs.message);
+    if (instance.wait?.channel === channels.room || hasRoom(state)) return expand(state, instance);
     state.mayWaitForRoom = true;
     return wait(state, instance, { kind: "worker", channel: channels.room });
   }
@@ -121,20 +97,25 @@ function activate(state: DagState, instance: Instance): void {
   else carryOut(state, instance);
 }
 
-function evaluateItems(state: DagState, parent: Instance): void {
-  const items = parent.run.itemsOf(parent);
-  const { activated } = parent.run;
-  if (!activated.has(parent.task)) for (const item of items) if (item.state === "pending") activate(state, item);
-  activated.add(parent.task);
-  // From the end, since items mostly finish in order.
-  if (items.findLast((item) => !isTaskFinished(item.state))) return;
-  const { failed = 0, cancelled = 0 } = countStates(items);
-  const blocked = items.filter((item) => item.outage);
-  const outage = blocked.length > 0 && blocked.length >= failed ? true : undefined;
-  if (failed > 0) finish(state, parent, "failed", { note: `${failed} of ${items.length} items failed`, outage });
-  else if (cancelled > 0) finish(state, parent, "cancelled");
-  else if (outage) finish(state, parent, "skipped", { note: blocked[0]?.note, outage });
-  else finish(state, parent, "success");
+function ruleOut(state: DagState, instance: Instance, outcome: "skipped" | "upstream_failed"): void {
+  const outage = instance.shape.upstream.some((task) => instance.run.task(task).outage) || undefined;
+  finish(state, instance, outcome, { ruledOut: true, outage });
+}
+
+/** After a repair, an item can be pending while its task's trigger rule is not met. */
+function activateItems(state: DagState, parent: Instance): void {
+  const pending = parent.run.itemsOf(parent).filter((item) => item.state === "pending");
+  const outcome = pending.length > 0 ? ruleOutcome(parent) : "skipped";
+  if (outcome === "wait") return;
+  parent.run.activated.add(parent.task);
+  const keyFaults = outcome === "run" ? assignKeys(state, parent) : undefined;
+  for (const item of pending) {
+    const [sourceItem, keyFault] = [sourceItemOf(item), keyFaults?.get(item)];
+    if (outcome !== "run") ruleOut(state, item, outcome);
+    else if (sourceItem && findHole(sourceItem)) block(state, item, describeHole(sourceItem));
+    else if (keyFault !== undefined) block(state, item, { name: "ItemKeyError", message: keyFault });
+    else activate(state, item);
+  }
 }
 
 function ruleOutcome({ run, shape }: Instance): RuleOutcome {
@@ -149,12 +130,12 @@ function ruleOutcome({ run, shape }: Instance): RuleOutcome {
 
 /** Takes a task of a running run as far as its upstream tasks or its items allow. */
 export function evaluate(state: DagState, instance: Instance): void {
-  if (instance.state === "running" && instance.items !== undefined) return evaluateItems(state, instance);
+  if (instance.state === "running" && instance.items !== undefined) {
+    if (!instance.run.activated.has(instance.task)) activateItems(state, instance);
+    return finishIfItemsHave(state, instance);
+  }
   if (instance.state !== "pending") return;
   const outcome = ruleOutcome(instance);
   if (outcome === "run") activate(state, instance);
-  else if (outcome !== "wait") {
-    const outage = instance.shape.upstream.some((task) => instance.run.task(task).outage) || undefined;
-    finish(state, instance, outcome, { ruledOut: true, outage });
-  }
+  else if (outcome !== "wait") ruleOut(state, instance, outcome);
 }

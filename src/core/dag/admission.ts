@@ -1,6 +1,7 @@
 // How runs wait their turn and start.
 import { isTaskFinished } from "../states.ts";
 import { NEVER, sortable } from "../store.ts";
+import { addEventKeys } from "./adopt.ts";
 import { isInBackfill } from "./backfill-runs.ts";
 import { currentGraph } from "./graph.ts";
 import { Instance } from "./instance.ts";
@@ -38,8 +39,7 @@ export function openInstances(state: DagState, run: Run): void {
     run.unsavedPages.add(page);
     run.unsentPages.add(page);
   }
-  for (const { id, kind } of run.graph.tasks)
-    if (kind === "event") (run.header.eventKeys ??= {})[id] = state.randomId();
+  addEventKeys(state, run);
 }
 
 function startRun(state: DagState, run: Run): void {

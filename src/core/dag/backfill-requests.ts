@@ -1,17 +1,22 @@
 // Starting, reading and steering backfills.
 import type { BackfillInput, DagCommands, InputOf } from "../commands.ts";
+import { tickRunId } from "../names.ts";
 import { Refusal } from "../refusal.ts";
-import { listJson, putJson, readJson } from "../store.ts";
-import { iso, isoOrNull, plural } from "../text.ts";
+import type { Timetable } from "../spec.ts";
+import { listJson, readJson } from "../store.ts";
+import { iso, isoOrNull } from "../text.ts";
 import type { Page } from "../views/common.ts";
 import type { BackfillView } from "../views/dag.ts";
+import { compareGraphs } from "./adopt.ts";
 import type { Backfill } from "./backfill-runs.ts";
-import { actionFor, backfillKey, endBackfill, tickAfter } from "./backfill.ts";
+import { workFor } from "./backfill-work.ts";
+import { addBackfill, backfillKey, endBackfill, newBackfill, tickAfter } from "./backfill.ts";
+import { graphById } from "./graph.ts";
 import { prefixes } from "./keys.ts";
 import { mayHaveBeenRemoved } from "./removed-ticks.ts";
 import { wakeRunById } from "./residency.ts";
 import { stopRun } from "./run-ending.ts";
-import { DEFAULT_BATCH_RUNS } from "./schedule.ts";
+import { readHeader } from "./run-storage.ts";
 import type { DagState } from "./state.ts";
 
 /** Unfinished backfills share the DAG's one `meta` row. */
@@ -20,7 +25,18 @@ const MAX_ACTIVE_RUNS = 1_000;
 const PREVIEW_TICKS = 100;
 
 function describe(state: DagState, backfill: Backfill): BackfillView {
-  const { id, from, to, next: _next, createdAt, endedAt, activeRunIds, ...counts } = backfill;
+  const {
+    id,
+    from,
+    to,
+    next: _next,
+    doneTo: _doneTo,
+    fresh = false,
+    createdAt,
+    endedAt,
+    activeRunIds,
+    ...counts
+  } = backfill;
   return {
     backfillId: backfill.state === "dry_run" ? null : id,
     dagId: state.dagId,
@@ -28,26 +44,42 @@ function describe(state: DagState, backfill: Backfill): BackfillView {
     to: iso(to),
     createdAt: iso(createdAt),
     endedAt: isoOrNull(endedAt),
+    fresh,
     active: activeRunIds.length,
     ...counts,
   };
 }
 
+function preview(state: DagState, timetable: Timetable, backfill: Backfill): BackfillView["preview"] {
+  const ticks: BackfillView["preview"] = [];
+  for (
+    let tick = backfill.next;
+    tick !== undefined && ticks.length < PREVIEW_TICKS;
+    tick = tickAfter(timetable, tick, backfill.to)
+  ) {
+    const works = [...workFor(state, timetable, tick, backfill)];
+    backfill.doneTo = works.at(-1)?.end ?? backfill.doneTo;
+    const rerun = works.find(({ action }) => action === "rerun");
+    const tasks = rerun && graphById(state, readHeader(state, tickRunId(rerun.end))?.graphId ?? 0).tasks;
+    const change = tasks && compareGraphs(tasks, state.spec?.tasks);
+    const changesGraph = change && change.joins.length + change.leaves.length > 0;
+    ticks.push({ logicalDate: iso(tick), action: (rerun ?? works[0])?.action ?? "skip", ...(changesGraph && change) });
+  }
+  return ticks;
+}
+
 export function startBackfill(state: DagState, input: BackfillInput): BackfillView {
   const { dagId, meta } = state;
-  const { fromMs: from, reprocess, maxActiveRuns = DEFAULT_BATCH_RUNS } = input;
   const timetable = state.spec?.timetable;
   if (!timetable) throw new Refusal("invalid", `DAG "${dagId}" has no schedule, so it has no ticks to backfill.`);
-  if (maxActiveRuns > MAX_ACTIVE_RUNS) {
-    throw new Refusal("invalid", `maxActiveRuns is ${maxActiveRuns}. A backfill's limit is ${MAX_ACTIVE_RUNS}.`);
+  if ((input.maxActiveRuns ?? 0) > MAX_ACTIVE_RUNS) {
+    throw new Refusal("invalid", `maxActiveRuns is ${input.maxActiveRuns}. A backfill's limit is ${MAX_ACTIVE_RUNS}.`);
   }
-  // Ticks that are still to come belong to the schedule.
-  const to = Math.min(input.toMs, state.now);
-  const next = tickAfter(timetable, from - 1, to);
-  if (next === undefined) {
-    throw new Refusal("invalid", `DAG "${dagId}" has no past tick from ${iso(from)} to ${iso(input.toMs)}.`);
+  const backfill = newBackfill(state, timetable, input);
+  if (!backfill) {
+    throw new Refusal("invalid", `DAG "${dagId}" has no past tick from ${iso(input.fromMs)} to ${iso(input.toMs)}.`);
   }
-  if (meta.removedTicks && reprocess !== "all" && mayHaveBeenRemoved(state, next, to)) {
+  if (meta.removedTicks && input.reprocess !== "all" && mayHaveBeenRemoved(state, backfill.next ?? 0, backfill.to)) {
     const removed = `${iso(meta.removedTicks.from)} to ${iso(meta.removedTicks.to)}`;
     throw new Refusal(
       "conflict",
@@ -55,30 +87,11 @@ export function startBackfill(state: DagState, input: BackfillInput): BackfillVi
         `Use reprocess: "all" to run them regardless, or leave them out of the range.`,
     );
   }
-  if (!input.dryRun && meta.backfills.length >= MAX_UNFINISHED) {
+  if (input.dryRun) return { ...describe(state, backfill), preview: preview(state, timetable, backfill) };
+  if (meta.backfills.length >= MAX_UNFINISHED) {
     throw new Refusal("conflict", `DAG "${dagId}" has ${MAX_UNFINISHED} unfinished backfills, which is the limit.`);
   }
-
-  const progress = { total: timetable.count(from, to), skipped: 0, succeeded: 0, failed: 0, activeRunIds: [] };
-  const settings = { from, to, next, maxActiveRuns, reprocess, createdAt: state.now, createdBy: input.actor };
-  const backfill: Backfill = { id: "", state: input.dryRun ? "dry_run" : "running", ...settings, ...progress };
-  if (input.dryRun) {
-    const preview: BackfillView["preview"] = [];
-    for (
-      let tick: number | undefined = next;
-      tick !== undefined && preview.length < PREVIEW_TICKS;
-      tick = tickAfter(timetable, tick, to)
-    ) {
-      preview.push({ logicalDate: iso(tick), action: actionFor(state, tick, reprocess) });
-    }
-    return { ...describe(state, backfill), preview };
-  }
-  backfill.id = String(state.nextId());
-  meta.backfills.push(backfill);
-  state.metaChanged = true;
-  putJson(state.store, backfillKey(backfill.id), backfill);
-  const range = `${plural(backfill.total, "tick")} from ${iso(from)} to ${iso(to)}`;
-  state.audit(input.actor, "backfill.start", `Backfill ${backfill.id}: ${range}, reprocess ${reprocess}`);
+  addBackfill(state, backfill);
   return describe(state, backfill);
 }
 

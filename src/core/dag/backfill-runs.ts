@@ -10,7 +10,10 @@ export interface Backfill {
   to: number;
   /** The next tick to deal with. */
   next?: number;
+  /** The end of the last run that it made or reopened. */
+  doneTo?: number;
   maxActiveRuns: number;
+  fresh?: boolean;
   reprocess: Reprocess;
   createdAt: number;
   createdBy: string;

@@ -1,26 +1,45 @@
 // A backfill is a cursor over a range of ticks. It makes runs as its slots free up, so its size costs nothing.
+import type { BackfillInput } from "../commands.ts";
 import { tickRunId } from "../names.ts";
 import type { Timetable } from "../spec.ts";
-import { isRunFinished } from "../states.ts";
 import { putJson, sortable } from "../store.ts";
-import type { Reprocess } from "../views/dag.ts";
+import { iso, plural } from "../text.ts";
 import type { Backfill } from "./backfill-runs.ts";
-import { clearInstances, planClear } from "./clear.ts";
+import { type Work, workFor } from "./backfill-work.ts";
+import { planRerun } from "./clear-plan.ts";
+import { carryOutClear } from "./clear.ts";
 import { createRun } from "./create-run.ts";
 import { prefixes } from "./keys.ts";
-import { mayHaveBeenRemoved } from "./removed-ticks.ts";
 import { hasRoom, wakeRunById } from "./residency.ts";
-import { readHeader } from "./run-storage.ts";
-import { tickOrigin, TICKS_PER_COMMIT } from "./schedule.ts";
+import { DEFAULT_BATCH_RUNS, TICKS_PER_COMMIT } from "./schedule.ts";
 import type { DagState } from "./state.ts";
 
 export const backfillKey = (id: string): string => prefixes.backfills + sortable(Number(id));
 
-export function actionFor(state: DagState, tick: number, reprocess: Reprocess): "create" | "rerun" | "skip" {
-  const runState = readHeader(state, tickRunId(tick))?.state;
-  if (!runState) return reprocess !== "all" && mayHaveBeenRemoved(state, tick, tick) ? "skip" : "create";
-  if (!isRunFinished(runState) || reprocess === "none") return "skip";
-  return reprocess === "all" || runState !== "success" ? "rerun" : "skip";
+/** Undefined if the range has no past tick. Those that are still to come belong to the schedule. */
+export function newBackfill(
+  state: DagState,
+  timetable: Timetable,
+  input: Omit<BackfillInput, "dryRun">,
+): Backfill | undefined {
+  const { fromMs: from, reprocess, fresh, maxActiveRuns = DEFAULT_BATCH_RUNS } = input;
+  const to = Math.min(input.toMs, state.now);
+  const next = tickAfter(timetable, from - 1, to);
+  if (next === undefined) return undefined;
+  const progress = { total: timetable.count(from, to), skipped: 0, succeeded: 0, failed: 0, activeRunIds: [] };
+  const settings = { from, to, next, maxActiveRuns, reprocess, fresh, createdAt: state.now, createdBy: input.actor };
+  return { id: "", state: "dry_run", ...settings, ...progress };
+}
+
+export function addBackfill(state: DagState, backfill: Backfill): void {
+  const { from, to, total, reprocess } = backfill;
+  backfill.id = String(state.nextId());
+  backfill.state = "running";
+  state.meta.backfills.push(backfill);
+  state.metaChanged = true;
+  putJson(state.store, backfillKey(backfill.id), backfill);
+  const range = `${plural(total, "tick")} from ${iso(from)} to ${iso(to)}`;
+  state.audit(backfill.createdBy, "backfill.start", `Backfill ${backfill.id}: ${range}, reprocess ${reprocess}`);
 }
 
 export function tickAfter(timetable: Timetable | undefined, after: number, to: number): number | undefined {
@@ -35,6 +54,20 @@ export function endBackfill(state: DagState, backfill: Backfill, endState: "fini
   putJson(state.store, backfillKey(backfill.id), backfill);
 }
 
+function start(state: DagState, backfill: Backfill, { action, start: intervalStart, end }: Work): void {
+  const runId = tickRunId(end);
+  backfill.doneTo = end;
+  backfill.activeRunIds.push(runId);
+  if (action === "create") {
+    const origin = { runId, logicalDate: end, intervalStart, triggeredBy: backfill.createdBy, backfillId: backfill.id };
+    createRun(state, { ...origin, trigger: "backfill" }, "{}");
+  } else {
+    const run = wakeRunById(state, runId);
+    Object.assign(run.header, { backfillId: backfill.id, intervalStart });
+    carryOutClear(state, run, planRerun(state, run, backfill.fresh ?? false));
+  }
+}
+
 /** Returns whether it made or reopened a run. */
 function step(state: DagState, backfill: Backfill): boolean {
   const timetable = state.spec?.timetable;
@@ -43,22 +76,15 @@ function step(state: DagState, backfill: Backfill): boolean {
     if (ticks === TICKS_PER_COMMIT || backfill.activeRunIds.length >= backfill.maxActiveRuns || !hasRoom(state))
       return false;
     const tick = backfill.next;
-    const action = actionFor(state, tick, backfill.reprocess);
-    backfill.next = tickAfter(timetable, tick, backfill.to);
+    const [work, more] = workFor(state, timetable, tick, backfill);
     state.metaChanged = true;
-    if (action === "skip") {
+    if (more) backfill.total++;
+    else backfill.next = tickAfter(timetable, tick, backfill.to);
+    if (!work) {
       backfill.skipped++;
       continue;
     }
-    backfill.activeRunIds.push(tickRunId(tick));
-    if (action === "create") {
-      const origin = { ...tickOrigin(timetable, tick), triggeredBy: backfill.createdBy, backfillId: backfill.id };
-      createRun(state, { ...origin, trigger: "backfill" }, "{}");
-    } else {
-      const run = wakeRunById(state, tickRunId(tick));
-      run.header.backfillId = backfill.id;
-      clearInstances(state, run, planClear(run, run.tasks, false));
-    }
+    start(state, backfill, work);
     return true;
   }
   if (backfill.activeRunIds.length === 0)

@@ -1,7 +1,7 @@
 // Handing ready work to a consumer.
 import { limits } from "../limits.ts";
 import type { ExchangeReply, ExchangeRequest, Lease, LeasedInput, LeasedRun } from "../protocol.ts";
-import { failUndefined } from "./activation.ts";
+import type { ErrorView } from "../views/common.ts";
 import { noteReply } from "./dispatch.ts";
 import { fail } from "./endings.ts";
 import type { Instance } from "./instance.ts";
@@ -9,10 +9,12 @@ import { claimJobs } from "./jobs.ts";
 import type { Lane } from "./lane.ts";
 import { describeLease, describeLeasedRun } from "./lease.ts";
 import { saveNotices, takeDeliveries } from "./notices.ts";
+import { fillNewDefaults, readParams } from "./params.ts";
 import type { Run } from "./run.ts";
 import type { DagState } from "./state.ts";
 import { move } from "./transition.ts";
-import { outputBytes, readList, readOutput, readParams } from "./values.ts";
+import { describeHole, findHole, outputBytes, readItem, readOutput } from "./values.ts";
+import { findInputs } from "./wiring.ts";
 
 /** A reply takes no further lease once it carries this much. */
 const REPLY_BYTES = 4 * 1024 * 1024;
@@ -26,7 +28,7 @@ class Parcel {
   readonly #ranOn: string;
   readonly #runs = new Map<Run, LeasedRun>();
   readonly #outputs = new Map<Instance, LeasedInput>();
-  readonly #inputs = new Map<Instance, LeasedInput[]>();
+  readonly #inputs = new Map<Instance, LeasedInput[] | ErrorView>();
 
   constructor(state: DagState, ranOn: string) {
     this.#state = state;
@@ -43,29 +45,41 @@ class Parcel {
     return text;
   }
 
+  /** What a task cannot have fails it only if it reads it. Past the limit, that is its largest inputs. */
+  #readInputs(reader: Instance, sources: Instance[]): LeasedInput[] {
+    const sizes = new Map(sources.map((source) => [source, outputBytes(source)]));
+    const bytes = [...sizes.values()].reduce((total, size) => total + size, 0);
+    const tooLarge = new Set<Instance>();
+    let room: number = limits.inputBytes;
+    for (const [source, size] of bytes > room ? [...sizes].sort(([, a], [, b]) => a - b) : []) {
+      if ((room -= size) < 0) tooLarge.add(source);
+    }
+    return sources.map((source) => {
+      const taskId = source.shape.id;
+      if (tooLarge.has(source)) {
+        const total = `The inputs of task "${reader.shape.id}" are ${bytes} bytes. The limit is ${limits.inputBytes}`;
+        return { taskId, unreadable: { name: "InputsTooLarge", message: `${total}, so it cannot read "${taskId}".` } };
+      }
+      return this.#once(this.#outputs, source, () => {
+        const hole = findHole(source);
+        if (hole) return { taskId, unreadable: describeHole(hole) };
+        return { taskId, json: this.#counted(readOutput(this.#state, source)) };
+      });
+    });
+  }
+
   add(instance: Instance): void {
     const state = this.#state;
-    const { run, shape, spec, parent } = instance;
-    if (!spec) return failUndefined(state, instance);
-    if (!this.#inputs.has(parent)) {
-      const bytes = shape.inputs.reduce((total, task) => total + outputBytes(run.task(task)), 0);
-      if (bytes > limits.inputBytes) {
-        const message = `The inputs of task "${shape.id}" are ${bytes} bytes. The limit is ${limits.inputBytes}.`;
-        return fail(state, instance, "InputsTooLarge", message);
-      }
-    }
-    const inputs = this.#once(this.#inputs, parent, () =>
-      shape.inputs.map((task) => {
-        const source = run.task(task);
-        return this.#once(this.#outputs, source, () => ({
-          taskId: source.shape.id,
-          json: this.#counted(readOutput(state, source)),
-        }));
-      }),
-    );
-    const leasedRun = this.#once(this.#runs, run, () =>
-      describeLeasedRun(state, run.header, this.#counted(readParams(state, run.header) ?? "{}")),
-    );
+    const { run, spec, parent } = instance;
+    const inputs = this.#once(this.#inputs, parent, () => {
+      const sources = findInputs(state, parent);
+      return Array.isArray(sources) ? this.#readInputs(parent, sources) : sources;
+    });
+    if (!Array.isArray(inputs)) return fail(state, instance, inputs.name, inputs.message);
+    const leasedRun = this.#once(this.#runs, run, () => {
+      fillNewDefaults(state, run);
+      return describeLeasedRun(state, run.header, this.#counted(readParams(state, run.header) ?? "{}"));
+    });
 
     const token = state.nextId();
     move(state, instance, "running", {
@@ -75,11 +89,9 @@ class Parcel {
       ranOn: this.#ranOn,
     });
     const lease = describeLease(instance, token, leasedRun, inputs);
-    if (shape.each !== undefined && instance.mapIndex >= 0) {
-      lease.item = this.#counted(readList(state, run.task(shape.each))?.[instance.mapIndex]);
-    }
+    if (instance.mapIndex >= 0) lease.item = this.#counted(readItem(state, instance));
     this.leases.push(lease);
-    this.asksGuards ||= spec.circuit !== undefined || spec.pool !== undefined;
+    this.asksGuards ||= spec?.circuit !== undefined || spec?.pool !== undefined;
   }
 }
 

@@ -1,77 +1,56 @@
-// Running instances again: what a clear takes with it, and doing it.
+// Carrying out a clear's plan.
 import { isRunFinished, isTaskFinished } from "../states.ts";
 import { queueRun } from "./admission.ts";
+import { adoptGraph } from "./adopt.ts";
+import { type ClearPlan, isEventOutdated } from "./clear-plan.ts";
 import { resetInstance } from "./endings.ts";
+import { dropEvent, spendEvent } from "./events.ts";
 import type { Instance } from "./instance.ts";
-import { keys } from "./keys.ts";
+import { rememberKeys, renewKeys } from "./item-keys.ts";
 import type { Run } from "./run.ts";
 import type { DagState } from "./state.ts";
-import { move, touchHeader } from "./transition.ts";
-
-/** A follower must begin again if it was blocked, or has yet to use the inputs that are going away. */
-const dependsOnOutcome = (task: Instance): boolean =>
-  task.ruledOut === true || task.state === "cancelled" || (!isTaskFinished(task.state) && task.state !== "pending");
-
-/** The tasks that go with a change to `changed`: all that follow it, or only those that depend on its outcome. */
-export function followersOf(run: Run, changed: Instance[], downstream: boolean): Instance[] {
-  const reached = new Set(changed.map(({ task }) => task));
-  return run.tasks.filter((task) => {
-    const follows =
-      task.shape.upstream.some((upstream) => reached.has(upstream)) && (downstream || dependsOnOutcome(task));
-    if (follows) reached.add(task.task);
-    return follows;
-  });
-}
-
-/** The instances that a clear resets, in order. Items stand for themselves, and a task also for all its items. */
-export function planClear(run: Run, chosen: Instance[], downstream: boolean): Instance[] {
-  const whole = new Set([...chosen.filter(({ mapIndex }) => mapIndex < 0), ...followersOf(run, chosen, downstream)]);
-  for (const { parent, shape, mapIndex } of chosen) {
-    if (mapIndex < 0 || shape.each === undefined) continue;
-    // An item cannot run by itself against a list that has been cleared since.
-    if ((run.task(shape.each).clears ?? 0) !== parent.mappedFrom) whole.add(parent);
-  }
-  const items = chosen.filter((item) => !whole.has(item.parent));
-  return [...whole, ...items]
-    .filter((instance) => instance.state !== "pending")
-    .sort((a, b) => a.task - b.task || a.mapIndex - b.mapIndex);
-}
-
-/** An event that has been used does not count twice, and its URL is spent. One that is still waiting is kept. */
-function forgetEvent(state: DagState, { run, shape, sentBy }: Instance): void {
-  const { header } = run;
-  if (sentBy === undefined || !header.eventKeys) return;
-  state.store.delete(keys.event(header.seq, shape.id));
-  delete header.eventSenders?.[shape.id];
-  header.eventKeys[shape.id] = state.randomId();
-  touchHeader(state, run);
-}
-
-export function resetTask(state: DagState, task: Instance): void {
-  for (const item of task.run.itemsOf(task)) resetInstance(state, item);
-  forgetEvent(state, task);
-  resetInstance(state, task);
-}
+import { move, touch } from "./transition.ts";
+import { deleteOutput } from "./values.ts";
 
 /** Lets a mapped task that has ended take its outcome from its items again. */
 export function reopenParent(state: DagState, { parent }: Instance): void {
-  if (isTaskFinished(parent.state))
-    move(state, parent, "running", { endedAt: undefined, note: undefined, outage: undefined });
+  if (!isTaskFinished(parent.state)) return;
+  if (parent.marked) parent.clears = (parent.clears ?? 0) + 1;
+  deleteOutput(state, parent);
+  move(state, parent, "running", { endedAt: undefined, note: undefined, outage: undefined, marked: undefined });
 }
 
-/** Has a run that was changed by hand go on from where it now stands. */
-export function resume(state: DagState, run: Run): void {
+/** For the maps that these instances belong to or feed. */
+export function rememberKeysAround(state: DagState, run: Run, instances: Instance[]): void {
+  const changing = new Set(instances.map(({ task }) => task));
+  for (const task of run.tasks) {
+    if (changing.has(task.task) || changing.has(task.shape.each ?? -1)) rememberKeys(state, task);
+  }
+}
+
+function reset(state: DagState, instance: Instance, fresh: boolean): void {
+  if (instance.mapIndex >= 0) reopenParent(state, instance);
+  else for (const item of instance.run.itemsOf(instance)) resetInstance(state, item);
+  if (instance.sentBy !== undefined) spendEvent(state, instance);
+  resetInstance(state, instance);
+  if (fresh && instance.mapIndex < 0) instance.keyRound = state.nextId();
+}
+
+export function carryOutClear(state: DagState, run: Run, plan: ClearPlan): void {
+  const { resets, fresh } = plan;
+  rememberKeysAround(state, run, resets);
+  const items = fresh ? resets.filter(({ mapIndex }) => mapIndex >= 0) : [];
+  for (const [parent, own] of Map.groupBy(items, (item) => item.parent)) renewKeys(state, parent, own);
+  for (const task of run.tasks) if (task.shape.kind === "event" && isEventOutdated(task, plan)) dropEvent(state, task);
+  for (const task of run.tasks) {
+    const isOutdated = task.shape.kind === "event" ? isEventOutdated(task, plan) : plan.outdated.has(task);
+    if (!isOutdated || !isTaskFinished(task.state)) continue;
+    task.outdated = true;
+    touch(state, task);
+  }
+  for (const instance of resets) reset(state, instance, fresh);
+  if (plan.tasks) adoptGraph(state, run, plan.tasks);
+
   if (isRunFinished(run.header.state)) queueRun(state, run);
   else for (const task of run.tasks) state.toEvaluate.add(task);
-}
-
-export function clearInstances(state: DagState, run: Run, plan: Instance[]): void {
-  for (const instance of plan) {
-    if (instance.mapIndex < 0) resetTask(state, instance);
-    else {
-      resetInstance(state, instance);
-      reopenParent(state, instance);
-    }
-  }
-  resume(state, run);
 }

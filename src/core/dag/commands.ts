@@ -9,12 +9,13 @@ import { checkEventKey, sendEvent } from "./events.ts";
 import { exchange, wake } from "./exchange.ts";
 import { graphById } from "./graph.ts";
 import { describeStatus } from "./history-batch.ts";
-import type { Instance } from "./instance.ts";
+import { mark } from "./mark.ts";
 import { pendingNotices } from "./notices.ts";
 import { pause } from "./pause.ts";
-import { cancel, clear, deleteRun, mark, replay } from "./repair.ts";
+import { cancel, type Change, changeOf, clear, deleteRun, replay } from "./repair.ts";
 import { requireRun } from "./run-storage.ts";
-import { syncSchedule, unpause } from "./schedule.ts";
+import { syncSchedule } from "./schedule-change.ts";
+import { unpause } from "./schedule.ts";
 import { advance } from "./settle.ts";
 import type { DagState } from "./state.ts";
 import { rememberBaseUrl, trigger } from "./trigger.ts";
@@ -49,11 +50,11 @@ export const dagQueries: Rules<Query> = {
 };
 
 const changing =
-  <Input extends { runId: string }>(change: (state: DagState, input: Input) => Instance[]) =>
+  <Input extends { runId: string }>(change: (state: DagState, input: Input) => Change) =>
   (state: DagState, input: Input): RunChange => {
-    const changed = change(state, input).map(({ shape, mapIndex }) => ({ taskId: shape.id, mapIndex }));
+    const changes = change(state, input);
     advance(state);
-    return { run: describeRun(state, input.runId), changed };
+    return { run: describeRun(state, input.runId), ...changes };
   };
 
 const answeringNull =
@@ -69,9 +70,9 @@ export const dagChanges: Rules<Exclude<keyof DagCommands, Query | "getStatus" | 
     advance(state);
     return input.runs.map(({ runId }, at) => ({ run: describeRun(state, runId), created: created[at] === true }));
   },
-  cancel: changing(cancel),
+  cancel: changing((state, input) => changeOf(cancel(state, input))),
   clear: changing(clear),
-  mark: changing(mark),
+  mark: changing((state, input) => changeOf(mark(state, input))),
   deleteRun: answeringNull(deleteRun),
   sendEvent: (state, input) => ({ created: sendEvent(state, input) }),
   setPaused(state, { paused, actor }) {

@@ -4,17 +4,27 @@ import { queueRun, SCAN_LIMIT } from "./admission.ts";
 import { isInBackfill } from "./backfill-runs.ts";
 import { currentGraph } from "./graph.ts";
 import { prefixes } from "./keys.ts";
+import { writeParams } from "./params.ts";
 import { listByDate } from "./past.ts";
 import { holdNew, wakeRunById } from "./residency.ts";
 import { stopRun } from "./run-ending.ts";
 import { readHeader } from "./run-storage.ts";
 import { Run, type RunHeader } from "./run.ts";
 import type { DagState } from "./state.ts";
-import { writeParams } from "./values.ts";
+import { RUN_FORMAT } from "./upgrade.ts";
 
 export type RunOrigin = Pick<
   RunHeader,
-  "runId" | "trigger" | "triggeredBy" | "logicalDate" | "intervalStart" | "key" | "backfillId" | "assets"
+  | "runId"
+  | "trigger"
+  | "triggeredBy"
+  | "logicalDate"
+  | "intervalStart"
+  | "intervalEnd"
+  | "keyRound"
+  | "key"
+  | "backfillId"
+  | "assets"
 >;
 
 /** For `overlap`, under which few runs are unfinished. */
@@ -43,6 +53,7 @@ export function createRun(state: DagState, origin: RunOrigin, params: string): R
   }
   const graph = currentGraph(state);
   const header: RunHeader = {
+    format: RUN_FORMAT,
     seq: state.nextId(),
     state: "queued",
     graphId: graph.id,
@@ -51,8 +62,8 @@ export function createRun(state: DagState, origin: RunOrigin, params: string): R
   };
   if (isLive && spec?.deadlineMs !== undefined) header.deadlineAt = state.now + spec.deadlineMs;
   listByDate(state, header);
-  writeParams(state, header, params);
   const run = new Run(header, graph);
+  writeParams(state, run, params);
   holdNew(state, run);
   queueRun(state, run);
   return run;

@@ -1,10 +1,10 @@
 import { iso, isoOrNull } from "../text.ts";
 import type { GraphTask, RunSummary, RunView } from "../views/run.ts";
 import type { Graph } from "./graph.ts";
+import { describeParams } from "./params.ts";
 import { noSuchRun, readHeader, readRun } from "./run-storage.ts";
 import { countStates, type Run, type RunHeader } from "./run.ts";
 import type { DagState } from "./state.ts";
-import { readParams } from "./values.ts";
 import { runWaitingOn } from "./waiting-on.ts";
 
 /** `run` is needed only while it is unfinished. */
@@ -17,7 +17,10 @@ export function summarizeRun(state: DagState, header: RunHeader, run: Run | unde
     trigger: header.trigger,
     triggeredBy: header.triggeredBy ?? null,
     logicalDate,
-    dataInterval: { start: isoOrNull(header.intervalStart) ?? logicalDate, end: logicalDate },
+    dataInterval: {
+      start: isoOrNull(header.intervalStart) ?? logicalDate,
+      end: isoOrNull(header.intervalEnd) ?? logicalDate,
+    },
     createdAt: iso(header.createdAt),
     startedAt: isoOrNull(header.startedAt),
     endedAt: isoOrNull(header.endedAt),
@@ -34,8 +37,7 @@ export function describeRun(state: DagState, runId: string): RunView {
   const header = readHeader(state, runId);
   if (!header) throw noSuchRun(state, runId);
   const summary = summarizeRun(state, header, header.counts ? undefined : readRun(state, runId));
-  const params: unknown = JSON.parse(readParams(state, header) ?? "{}");
-  return Object.assign(summary, { params, waitingOn: runWaitingOn(state, header) });
+  return Object.assign(summary, { params: describeParams(state, header), waitingOn: runWaitingOn(state, header) });
 }
 
 export function describeGraph({ tasks }: Pick<Graph, "tasks">): GraphTask[] {

@@ -1,19 +1,20 @@
 // How an instance ends, or is taken back to its beginning.
+import { digestJson } from "../digest.ts";
 import type { TaskCallback } from "../spec.ts";
 import { isTaskFinished, type TaskState } from "../states.ts";
 import { putJson } from "../store.ts";
 import { clip, iso } from "../text.ts";
+import type { ErrorView } from "../views/common.ts";
 import type { Instance } from "./instance.ts";
 import { addJob } from "./jobs.ts";
-import { channels } from "./keys.ts";
-import { prefixes } from "./keys.ts";
+import { channels, prefixes } from "./keys.ts";
 import { describeLease, describeLeasedRun } from "./lease.ts";
 import { releaseGuards } from "./notices.ts";
 import { recheckSuccessor } from "./past.ts";
 import type { DagState, RevokedLease } from "./state.ts";
 import { move, useSlot } from "./transition.ts";
 import { closeTry, openTry } from "./tries.ts";
-import { deleteOutput, readOutput } from "./values.ts";
+import { deleteOutput, readItem, readOutput } from "./values.ts";
 
 export function addCallback(state: DagState, instance: Instance, name: TaskCallback): void {
   const { spec, run, error } = instance;
@@ -22,6 +23,7 @@ export function addCallback(state: DagState, instance: Instance, name: TaskCallb
   const { params, seq } = run.header;
   const lease = describeLease(instance, state.nextId(), describeLeasedRun(state, run.header, params ?? ""), []);
   lease.tryNumber = instance.tries ?? 0;
+  if (instance.mapIndex >= 0) lease.itemKey ??= digestJson(readItem(state, instance));
   const reason = instance.note ?? instance.retryReason;
   // Parsed, since as text inside the job's JSON it could double in size and outgrow a row.
   const json = readOutput(state, instance);
@@ -33,7 +35,7 @@ export function addCallback(state: DagState, instance: Instance, name: TaskCallb
   );
 }
 
-function announceUpdates(state: DagState, instance: Instance): void {
+export function announceUpdates(state: DagState, instance: Instance): void {
   const { dagId } = state;
   for (const asset of instance.spec?.updates ?? []) {
     const update = { asset, count: 1, at: iso(state.now), dagId, runId: instance.run.header.runId };
@@ -109,6 +111,12 @@ export function fail(state: DagState, instance: Instance, name: string, message:
   finish(state, instance, "failed", { error: { name, message: clip(message) } });
 }
 
+/** Fails an instance for want of an input, so that a repair upstream runs it again. */
+export function block(state: DagState, instance: Instance, { name, message }: ErrorView): void {
+  instance.ruledOut = true;
+  fail(state, instance, name, message);
+}
+
 export function cancelInstance(state: DagState, instance: Instance): void {
   interrupt(state, instance);
   close(state, instance, "cancelled");
@@ -119,7 +127,7 @@ export function resetInstance(state: DagState, instance: Instance): void {
   interrupt(state, instance);
   closeTry(state, instance, isTaskFinished(instance.state) ? instance.state : "cancelled");
   deleteOutput(state, instance);
-  const { tries, storedItems, clears = 0 } = instance;
+  const { tries, storedItems, keyRound, keysByPlace, key, keyRemembered, clears = 0 } = instance;
   const blank = Object.fromEntries(Object.keys(instance).map((field) => [field, undefined]));
   instance.run.activated.delete(instance.task);
   move(state, instance, "pending", {
@@ -128,6 +136,10 @@ export function resetInstance(state: DagState, instance: Instance): void {
     tries,
     triesBeforeClear: tries,
     storedItems,
+    keyRound,
+    keysByPlace,
+    key,
+    keyRemembered,
     clears: clears + 1,
   });
 }

@@ -1,23 +1,52 @@
-import { dequal } from "dequal/lite";
 import type { DagCommands, InputOf } from "../commands.ts";
+import { isSameJson } from "../digest.ts";
+import { readEventKey } from "../event-key.ts";
 import { Refusal } from "../refusal.ts";
 import { isSameSecret } from "../same-secret.ts";
 import { isTaskFinished } from "../states.ts";
 import { takeEvent } from "./activation.ts";
+import type { Instance } from "./instance.ts";
 import { keys } from "./keys.ts";
 import { wakeRun } from "./residency.ts";
-import { readHeader, requireInstance, requireRun } from "./run-storage.ts";
+import { readRun, requireInstance, requireRun } from "./run-storage.ts";
+import type { Run } from "./run.ts";
 import type { DagState } from "./state.ts";
 import { touchHeader } from "./transition.ts";
 
-/** The order of an object's keys does not count. */
-export const isSameJson = (a: string, b: string): boolean => a === b || dequal(JSON.parse(a), JSON.parse(b));
+/** Undefined for a key that was never made for this wait. */
+function isKeyLive(run: Run, taskId: string, key: string): boolean | undefined {
+  const { eventKeys, eventRounds, bareEventKeys } = run.header;
+  const secret = eventKeys?.[taskId];
+  if (typeof secret !== "string") return undefined;
+  if (isSameSecret(secret, key)) return bareEventKeys?.includes(taskId) ?? false;
+  const origin = readEventKey(secret, key);
+  if (!origin) return undefined;
+  const maker = run.find(origin.taskId, origin.mapIndex);
+  return maker !== undefined && (maker.clears ?? 0) === origin.clears && origin.round === (eventRounds?.[taskId] ?? 0);
+}
 
 /** The same answer for a wrong key as for a wrong run, since the caller has no token. */
 export function checkEventKey(state: DagState, { runId, taskId, key }: InputOf<DagCommands["checkEventKey"]>): null {
-  const minted = readHeader(state, runId)?.eventKeys?.[taskId];
-  if (typeof minted === "string" && isSameSecret(minted, key)) return null;
-  throw new Refusal("forbidden", "This event URL is not valid, or no longer is.");
+  const run = readRun(state, runId);
+  const isLive = run && isKeyLive(run, taskId, key);
+  if (isLive === undefined) throw new Refusal("forbidden", "This event URL is not valid, or no longer is.");
+  if (!isLive) throw new Refusal("gone", "The work that this event URL belongs to was cleared. Use its new URL.");
+  return null;
+}
+
+export function dropEvent(state: DagState, { run, shape }: Instance): void {
+  const { header } = run;
+  if (header.eventSenders?.[shape.id] !== undefined) state.store.delete(keys.event(header.seq, shape.id));
+  delete header.eventSenders?.[shape.id];
+  header.bareEventKeys = header.bareEventKeys?.filter((taskId) => taskId !== shape.id);
+  touchHeader(state, run);
+}
+
+/** An event that has been used does not count twice, and nor do the URLs that it could be sent to again. */
+export function spendEvent(state: DagState, wait: Instance): void {
+  const rounds = (wait.run.header.eventRounds ??= {});
+  rounds[wait.shape.id] = (rounds[wait.shape.id] ?? 0) + 1;
+  dropEvent(state, wait);
 }
 
 /** Returns whether the event is new. One that comes early is kept until its task begins. */

@@ -1,6 +1,7 @@
 // Report and claim, in one call.
 import type { DagCommands, InputOf } from "../commands.ts";
-import type { ExchangeReply, ExchangeRequest, InstanceAddress } from "../protocol.ts";
+import { MESSAGE_VERSION, type ExchangeReply, type ExchangeRequest, type InstanceAddress } from "../protocol.ts";
+import { Refusal } from "../refusal.ts";
 import { isTaskFinished } from "../states.ts";
 import { enqueue } from "./activation.ts";
 import { claim } from "./claim.ts";
@@ -34,6 +35,12 @@ function renewLeases(state: DagState, held: InstanceAddress[]): number[] {
 }
 
 export function exchange(state: DagState, request: ExchangeRequest): ExchangeReply {
+  if (request.v < MESSAGE_VERSION) {
+    // It would give items other idempotency keys. Its results count, and it gets no more work.
+    if (request.ticketSentAtMs !== undefined)
+      throw new Refusal("conflict", "Deploy this Worker with the scheduler's Bide.");
+    request = { ...request, want: 0, canWait: false };
+  }
   const lane = state.lane(request.lane);
   if (request.ticketSentAtMs !== undefined) notePickup(state, lane, request.ticketSentAtMs);
   for (const { name, seq, behind } of request.acks) {

@@ -40,12 +40,26 @@ export class Instance {
 
   /** Small outputs are kept here. A larger one has a row of its own, and its size here. */
   declare output?: string;
+  declare outputRow?: string;
   declare outputBytes?: number;
   declare note?: string;
   declare sentBy?: string;
   declare clears?: number;
   declare triesBeforeClear?: number;
   declare whenHeld?: true;
+  declare marked?: true;
+  /** It had ended when something upstream was cleared or marked. */
+  declare outdated?: true;
+  /** The waits that it, or one of its items, made URLs for. */
+  declare urlsFor?: string[];
+
+  /** Set by a fresh clear. It holds for a task's items too. */
+  declare keyRound?: number;
+  /** For an item. See item-keys.ts. */
+  declare key?: string;
+  declare keyRemembered?: true;
+  /** For a mapped task of format 1, whose items' keys are their positions. */
+  declare keysByPlace?: true;
 
   declare token?: number;
   declare claimedAt?: number;
@@ -68,7 +82,7 @@ export class Instance {
   declare circuit?: string;
   declare pool?: string;
 
-  /** It was ended by its trigger rule, so a repair upstream looks at it again. */
+  /** It was ended by its trigger rule or for want of an input, so a repair upstream looks at it again. */
   declare ruledOut?: true;
   /** The circuit that skipped it, for replay. */
   declare skippedBy?: string;
@@ -81,7 +95,7 @@ export class Instance {
   declare mappedFrom?: number;
 
   readonly #run: Run;
-  readonly #task: number;
+  #task: number;
   readonly #mapIndex: number;
   #json: string | undefined;
 
@@ -106,6 +120,14 @@ export class Instance {
 
   get task(): number {
     return this.#task;
+  }
+
+  set task(position: number) {
+    this.#task = position;
+  }
+
+  get name(): string {
+    return this.#mapIndex < 0 ? this.shape.id : `${this.shape.id}[${this.#mapIndex}]`;
   }
 
   get mapIndex(): number {

@@ -2,10 +2,11 @@
 import { backoffMs, doubling } from "../backoff.ts";
 import type { ExchangeRequest, Job, LeasedJob } from "../protocol.ts";
 import { dueRange, firstTime, listJson, NEVER, putJson, readJson, sortable } from "../store.ts";
+import { copiesForLookAlikes, readdress } from "./alert-routing.ts";
 import { keys } from "./keys.ts";
 import type { Lane } from "./lane.ts";
 import type { DagState } from "./state.ts";
-import { readParams } from "./values.ts";
+import { readParams } from "./params.ts";
 
 /** A consumer stops waiting for a job after this time, so its lease needs no heartbeat. */
 export const JOB_TIMEOUT_MS = 30_000;
@@ -23,6 +24,8 @@ const MAX_ATTEMPTS: Record<Job["type"], number> = {
 interface StoredJob {
   job: Job;
   attempts: number;
+  /** The life of the object in which an alert was made. Missing in a copy. */
+  life?: number;
   /** The run whose params the job gets when it is handed out: large ones are not copied into every job. */
   paramsOf?: number;
 }
@@ -40,7 +43,12 @@ export function addJob(state: DagState, job: Job, options: { lane?: string; para
     state.meta.jobLanes.push(lane);
     state.metaChanged = true;
   }
-  store(state, state.lane(lane), state.now, { job, attempts: 0, paramsOf });
+  store(state, state.lane(lane), state.now, {
+    job,
+    attempts: 0,
+    paramsOf,
+    life: job.type === "alert" ? state.life : undefined,
+  });
 }
 
 export function findNextJob(state: DagState, lane: Lane): void {
@@ -61,7 +69,9 @@ export function claimJobs(state: DagState, lane: Lane, limit: number): LeasedJob
   for (const [key, stored] of listJson<StoredJob>(state.store, dueRange(keys.jobs(lane.name), state.now, limit))) {
     state.store.delete(key);
     const job = withParams(state, stored);
-    if (job && stored.attempts < MAX_ATTEMPTS[job.type]) {
+    const moved = job?.type === "alert" ? readdress(state, job) : undefined;
+    if (moved) for (const copy of moved) store(state, lane, state.now, { job: copy, attempts: 0 });
+    else if (job && stored.attempts < MAX_ATTEMPTS[job.type]) {
       leased.push({
         key: store(state, lane, state.now + JOB_LEASE_MS, { ...stored, attempts: stored.attempts + 1 }),
         job,
@@ -83,6 +93,9 @@ export function finishJobs(state: DagState, lane: Lane, results: ExchangeRequest
     state.store.delete(key);
     if (error !== undefined) store(state, lane, state.now + backoffMs(RETRY, stored.attempts - 1), stored);
     else if (stored.job.type === "ping") state.effects.ended.push(stored.job.id);
+    else if (stored.job.type === "alert" && (stored.life ?? state.life) !== state.life) {
+      for (const job of copiesForLookAlikes(state, stored.job)) store(state, lane, state.now, { job, attempts: 0 });
+    }
   }
   findNextJob(state, lane);
 }

@@ -20,7 +20,7 @@ export const prefixes = {
   notices: "notices/",
   backstops: "backstops/",
   backfills: "backfills/",
-  /** Ids of alerts and asset updates that have come, by time, for pruning. */
+  /** Ids of alerts and asset updates that have come, and of deleted runs, by time, for pruning. */
   seenAt: "seenAt/",
 } as const;
 
@@ -31,7 +31,8 @@ export const keys = {
   run: (runId: string): string => `run/${runId}`,
   page: (seq: number, page: number): string => `page/${seq}/${page}`,
   params: (seq: number): string => `params/${seq}`,
-  output: (seq: number, task: number, mapIndex: number): string => `output/${seq}/${task}/${mapIndex}`,
+  output: (seq: number, row: string): string => `output/${seq}/${row}`,
+  itemKeys: (seq: number): string => `itemKeys/${seq}/`,
   event: (seq: number, taskId: string): string => `event/${seq}/${taskId}`,
   graph: (graphId: number): string => `graph/${graphId}`,
   resident: (seq: number): string => prefixes.resident + sortable(seq),
@@ -48,6 +49,7 @@ export const sortableDate = (ms: number): string => sortable(ms + 1e14);
 
 export const channels = {
   concurrency: (taskId: string): string => `concurrency:${taskId}`,
+  backfillConcurrency: (taskId: string): string => `concurrency:${taskId}:backfill`,
   guard: (name: string): string => `guard:${name}`,
   skippedBy: (name: string): string => `skipped:${name}`,
   past: "past",

@@ -1,6 +1,7 @@
 import type { Lease, LeasedInput, LeasedRun } from "../protocol.ts";
 import { NEVER } from "../store.ts";
 import type { Instance } from "./instance.ts";
+import { storedKeyOf } from "./item-keys.ts";
 import type { RunHeader } from "./run.ts";
 import type { DagState } from "./state.ts";
 
@@ -10,8 +11,14 @@ export const describeLeasedRun = (state: DagState, header: RunHeader, params: st
   params,
   logicalDateMs: header.logicalDate,
   intervalStartMs: header.intervalStart ?? header.logicalDate,
+  ...(header.intervalEnd !== undefined && { intervalEndMs: header.intervalEnd }),
+  ...(header.pinnedParams && { pinnedParams: header.pinnedParams }),
   ...(header.assets && { assets: header.assets }),
-  ...(header.eventKeys && { eventKeys: header.eventKeys, baseUrl: state.meta.baseUrl }),
+  ...(header.eventKeys && {
+    eventKeys: header.eventKeys,
+    eventRounds: header.eventRounds,
+    baseUrl: state.meta.baseUrl,
+  }),
 });
 
 /** Fields that are at their defaults are left out, since each one is serialised on every hop. */
@@ -26,6 +33,13 @@ export function describeLease(instance: Instance, token: number, run: LeasedRun,
     inputs,
     readyAtMs: instance.readyAt ?? 0,
   };
+  const { header } = instance.run;
+  const keyRound = instance.parent.keyRound ?? header.keyRound;
+  const itemKey = mapIndex < 0 ? undefined : storedKeyOf(instance);
+  if (keyRound !== undefined) lease.keyRound = keyRound;
+  if (itemKey !== undefined) lease.itemKey = itemKey;
+  if (instance.spec?.wiring) lease.wiring = instance.spec.wiring;
+  if (header.backfillId !== undefined) lease.backfill = true;
   if (!instance.runsCode) lease.whenOnly = true;
   if (instance.reschedules) {
     lease.reschedules = instance.reschedules;

@@ -3,6 +3,7 @@ import { TICK_PREFIX } from "../names.ts";
 import { isRunFinished } from "../states.ts";
 import { dueRange, firstTime, listJson, NEVER, putJson, sortable } from "../store.ts";
 import { iso } from "../text.ts";
+import { removeOwnGraph } from "./graph.ts";
 import { keys, prefixes } from "./keys.ts";
 import { holdsBackSuccessor, recheckSuccessor } from "./past.ts";
 import { noteRemovedTick } from "./removed-ticks.ts";
@@ -35,6 +36,9 @@ export function removeRun(state: DagState, run: Run): void {
   for (const page of run.pages()) if (page !== 0) store.delete(keys.page(seq, page));
   for (const taskId of Object.keys(header.eventSenders ?? {})) store.delete(keys.event(seq, taskId));
   if (header.params === undefined) store.delete(keys.params(seq));
+  const itemKeys = header.hasItemKeys ? store.list({ prefix: keys.itemKeys(seq), limit: NEVER }) : [];
+  for (const [key] of itemKeys) store.delete(key);
+  removeOwnGraph(state, run.graph);
   store.delete(keys.run(runId));
   if (state.runs.has(runId)) drop(state, run);
   if (header.dated) {

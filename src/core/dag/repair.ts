@@ -1,27 +1,34 @@
 // What an operator can do to a run. Each checks all it needs to before it changes anything.
-import type { ClearInput, DagCommands, InputOf, OutputOf } from "../commands.ts";
+import type { ClearInput, DagCommands, InputOf, OutputOf, RunChange } from "../commands.ts";
 import { Refusal } from "../refusal.ts";
-import { isRunFinished, isTaskFinished } from "../states.ts";
+import { isRunFinished } from "../states.ts";
 import { clip, plural } from "../text.ts";
-import { clearInstances, followersOf, planClear, reopenParent, resetTask, resume } from "./clear.ts";
-import { cancelInstance, close, interrupt } from "./endings.ts";
+import { compareGraphs } from "./adopt.ts";
+import { remember } from "./alerts.ts";
+import { type ClearPlan, planClear, planRerun } from "./clear-plan.ts";
+import { carryOutClear } from "./clear.ts";
+import { descendants } from "./followers.ts";
 import type { Instance } from "./instance.ts";
 import { channels, keys } from "./keys.ts";
+import { digestSentParams } from "./params.ts";
 import { removeRun } from "./prune.ts";
 import { wakeRun, wakeRunById } from "./residency.ts";
 import { stopRun } from "./run-ending.ts";
 import { readHeader, requireInstance, requireRun } from "./run-storage.ts";
 import type { Run } from "./run.ts";
 import type { DagState } from "./state.ts";
-import { closeTry } from "./tries.ts";
-import { deleteOutput } from "./values.ts";
 
 /** What one step of a replay may take into memory. */
 const REPLAY_RUNS = 200;
 const REPLAY_WEIGHT = 20_000;
 
-const nameAll = (instances: Instance[]): string =>
-  clip(instances.map(({ shape, mapIndex }) => (mapIndex < 0 ? shape.id : `${shape.id}[${mapIndex}]`)).join(", "));
+export type Change = Omit<RunChange, "run">;
+
+export const changeOf = (instances: Instance[]): Change => ({
+  changed: instances.map(({ shape, mapIndex }) => ({ taskId: shape.id, mapIndex })),
+  joins: [],
+  leaves: [],
+});
 
 export function cancel(state: DagState, { runId, actor, note }: InputOf<DagCommands["cancel"]>): Instance[] {
   const run = requireRun(state, runId);
@@ -38,45 +45,33 @@ const didNotSucceed = ({ state }: Instance): boolean =>
 function choose(run: Run, { taskIds, mapIndex = -1, onlyFailed, downstream }: ClearInput): Instance[] {
   const named = taskIds ? [...new Set(taskIds)].map((taskId) => requireInstance(run, taskId, mapIndex)) : run.tasks;
   if (!onlyFailed) return named;
-  const within = downstream ? new Set([...named, ...followersOf(run, named, true)]) : named;
+  const within = downstream
+    ? new Set([...named, ...descendants(run, new Set(named.map(({ parent }) => parent)))])
+    : named;
   return [...within].flatMap((instance) => {
+    // Its items' failures have been settled by hand.
+    if (instance.marked && !didNotSucceed(instance)) return [];
     const items = instance.mapIndex < 0 ? run.itemsOf(instance).filter(didNotSucceed) : [];
     return items.length > 0 ? items : [instance].filter(didNotSucceed);
   });
 }
 
-export function clear(state: DagState, input: ClearInput): Instance[] {
-  const run = requireRun(state, input.runId);
-  const plan = planClear(run, choose(run, input), input.downstream);
-  if (input.dryRun || plan.length === 0) return plan;
-  state.audit(input.actor, "run.clear", `Cleared ${nameAll(plan)}`, input.runId);
-  clearInstances(state, wakeRun(state, run), plan);
-  return plan;
-}
-
-export function mark(state: DagState, input: InputOf<DagCommands["mark"]>): Instance[] {
-  const { runId, actor } = input;
+export function clear(state: DagState, input: ClearInput): Change {
+  const { runId, downstream, fresh = false } = input;
   const run = requireRun(state, runId);
-  const instance = requireInstance(run, input.taskId, input.mapIndex);
-  if (run.tasks.length === 0)
-    throw new Refusal("conflict", `Run "${runId}" has not started, so it has no task to mark yet.`);
-  if (instance.state === input.state) return [];
-
-  wakeRun(state, run);
-  const followers = followersOf(run, [instance], false);
-  const note = clip(`Marked ${input.state} by ${actor}${input.note === undefined ? "." : `: ${input.note}`}`);
-  state.audit(actor, "task.mark", clip(`${nameAll([instance])}: ${note}`), runId);
-  if (instance.mapIndex >= 0) reopenParent(state, instance);
-  else for (const item of run.itemsOf(instance)) if (!isTaskFinished(item.state)) cancelInstance(state, item);
-  interrupt(state, instance);
-  closeTry(state, instance, isTaskFinished(instance.state) ? instance.state : "cancelled");
-  deleteOutput(state, instance);
-  // It counts as a clear, since a list that was mapped over has gone.
-  const clears = (instance.clears ?? 0) + 1;
-  close(state, instance, input.state, { note, clears, error: undefined, ruledOut: undefined, outage: undefined });
-  for (const follower of followers) resetTask(state, follower);
-  resume(state, run);
-  return [instance, ...followers];
+  if (input.taskIds === undefined && (input.mapIndex ?? -1) >= 0) {
+    throw new Refusal("invalid", "mapIndex names an item, so say of which mapped tasks with taskIds.");
+  }
+  const plan =
+    input.taskIds || input.onlyFailed
+      ? planClear(state, run, { chosen: choose(run, input), downstream, fresh })
+      : planRerun(state, run, fresh);
+  const change = { ...changeOf(plan.resets), ...compareGraphs(run.graph.tasks, plan.tasks) };
+  if (input.dryRun || (plan.resets.length === 0 && !plan.tasks)) return change;
+  const names = plan.resets.map(({ name }) => name).join(", ");
+  state.audit(input.actor, "run.clear", clip(`Cleared${fresh ? ", with new keys," : ""} ${names}`), runId);
+  carryOutClear(state, wakeRun(state, run), plan);
+  return change;
 }
 
 export function deleteRun(state: DagState, { runId, actor }: InputOf<DagCommands["deleteRun"]>): void {
@@ -85,7 +80,19 @@ export function deleteRun(state: DagState, { runId, actor }: InputOf<DagCommands
     throw new Refusal("conflict", `Run "${runId}" is ${run.header.state}. Cancel it before you delete it.`);
   }
   state.audit(actor, "run.delete", "Deleted", runId);
+  state.meta.hasDeletedRuns = state.metaChanged = true;
+  remember(state, `deleted/${runId}`, JSON.stringify([digestSentParams(state, run.header), run.header.keyRound]));
   removeRun(state, run);
+}
+
+/** A run that cannot take today's wiring for some of its tasks must not stop the replay of the others. */
+function planReplay(state: DagState, run: Run, skipped: Instance[]): ClearPlan {
+  try {
+    return planClear(state, run, { chosen: skipped, downstream: true });
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return planClear(state, run, { chosen: skipped, downstream: true, keepsGraph: true });
+  }
 }
 
 /** Clearing an instance takes it off the circuit's list, so each runs again once, however often this is called. */
@@ -107,7 +114,7 @@ export function replay(
     if (readHeader(state, runId)?.state === "cancelled") continue;
     const run = wakeRunById(state, runId);
     const skipped = [...(run.channels.get(channel) ?? [])];
-    clearInstances(state, run, planClear(run, skipped, true));
+    carryOutClear(state, run, planReplay(state, run, skipped));
     runIds.push(runId);
     instances += skipped.length;
     weight += run.weight;

@@ -14,7 +14,7 @@ import { ensureBackstop } from "./notices.ts";
 import { notifyGuards, onStaleReport, type Verdict } from "./report-notices.ts";
 import type { DagState } from "./state.ts";
 import { expire } from "./timers.ts";
-import { move, wait } from "./transition.ts";
+import { move, touch, wait } from "./transition.ts";
 import { closeTry, openTry, ownerOf } from "./tries.ts";
 import { writeOutput } from "./values.ts";
 
@@ -131,7 +131,7 @@ function onPostponed(state: DagState, instance: Instance, { cause }: Of<"postpon
   const until = state.now + POSTPONE_MS;
   const reason =
     cause === "undefined"
-      ? "The Worker that got it does not define this task yet."
+      ? "The Worker that got it has another version of this task."
       : "Its circuit or pool did not answer.";
   wait(state, instance, { kind: "worker", reason, until }, until);
 }
@@ -145,6 +145,9 @@ function applyOutcome(state: DagState, instance: Instance, { outcome, startedAtM
       return "success";
     case "error":
       return onError(state, instance, outcome.error, outcome.decision);
+    case "misread":
+      finish(state, instance, "failed", { error: outcome.error, ruledOut: true });
+      break;
     case "skipped":
       finish(state, instance, "skipped", { note: outcome.note });
       break;
@@ -184,6 +187,11 @@ export function applyReport(state: DagState, report: Report): void {
 
   instance.circuit = instance.pool = undefined;
   instance.whenHeld ??= report.whenHeld;
+  if (report.urlsFor) {
+    const { parent } = instance;
+    parent.urlsFor = [...new Set([...(parent.urlsFor ?? []), ...report.urlsFor])];
+    touch(state, parent);
+  }
   if (report.startedAtMs !== undefined) {
     openTry(instance, report.startedAtMs);
     instance.losses = instance.firstParkedAt = instance.postponedSince = undefined;

@@ -19,23 +19,48 @@ const callbackFor: Partial<Record<RunState, RunCallback>> = {
   failed: "onFailure",
 };
 
-/** An outage never looks green. */
-export function outcomeOf({ tasks, graph }: Run): RunState {
-  const isLeaf = ({ task }: Instance): boolean => graph.downstream[task]?.length === 0;
-  if (tasks.some((task) => task.state === "cancelled")) return "cancelled";
-  if (tasks.some((task) => (task.state === "failed" || task.state === "upstream_failed") && isLeaf(task)))
-    return "failed";
+const isBroken = ({ state }: Instance): boolean => state === "failed" || state === "upstream_failed";
+const listNames = (tasks: Instance[]): string => tasks.map(({ name }) => name).join(", ");
+
+/** An outage never looks green, and nor does a run that was stopped and only partly cleared. */
+function outcomeOf({ tasks, graph, header }: Run): RunState {
+  if (tasks.some((task) => task.state === "cancelled")) {
+    return header.timedOut || tasks.some(isBroken) ? "failed" : "cancelled";
+  }
+  if (tasks.some((task) => isBroken(task) && graph.downstream[task.task]?.length === 0)) return "failed";
   return tasks.some((task) => task.state === "failed" || task.outage) ? "degraded" : "success";
 }
 
-function reportFailure(state: DagState, run: Run): void {
-  const { runId, note } = run.header;
-  const failed = run.instances().filter((instance) => instance.state === "failed" && instance.items === undefined);
+/** What a repair has left for another. */
+function describeLeftovers({ tasks }: Run): string | undefined {
+  const undone = tasks.filter((task) => task.state === "cancelled");
+  if (undone.length > 0) return clip(`Still undone since the run was stopped: ${listNames(undone)}.`);
+  const outdated = tasks.filter((task) => task.outdated && task.state === "success");
+  if (outdated.length === 0) return undefined;
+  return clip(`Not run again after a repair upstream: ${listNames(outdated)}.`);
+}
+
+/** For a run whose tasks have all ended. */
+export function completeRun(state: DagState, run: Run): void {
+  run.header.note = describeLeftovers(run);
+  endRun(state, run, outcomeOf(run));
+}
+
+function reportTrouble(state: DagState, run: Run): void {
+  const { runId, note, state: end } = run.header;
+  const failed = run.tasks
+    .filter((task) => task.state === "failed")
+    .flatMap((task) => [...run.itemsOf(task).filter((item) => item.state === "failed"), task]);
   const cause = failed.find((instance) => !instance.outage);
-  // What an open circuit has failed belongs to that circuit's alert.
-  if (failed.length > 0 && !cause) return;
-  const why = cause ? `Task "${cause.shape.id}": ${cause.error?.message ?? cause.note}` : (note ?? "");
-  raise(state, "run_failed", clip(`Run "${runId}" of DAG "${state.dagId}" failed. ${why}`), runId);
+  const wasStopped = run.tasks.some((task) => task.state === "cancelled");
+  // What an open circuit has failed or skipped belongs to that circuit's alert.
+  if (!cause && !wasStopped && (failed.length > 0 || end === "degraded")) return;
+  const why = [
+    cause && `Task "${cause.shape.id}": ${cause.error?.message ?? cause.note}`,
+    (wasStopped || !cause) && note,
+  ];
+  const what = `Run "${runId}" of DAG "${state.dagId}" ${end === "failed" ? "failed" : "is degraded"}.`;
+  raise(state, end === "failed" ? "run_failed" : "run_degraded", clip([what, ...why].filter(Boolean).join(" ")), runId);
 }
 
 /** The totals are stored with the next send to history, and not for each run. */
@@ -48,7 +73,7 @@ function addToTotals({ meta }: DagState, run: Run): void {
   }
 }
 
-export function endRun(state: DagState, run: Run, end: RunState): void {
+function endRun(state: DagState, run: Run, end: RunState): void {
   const { header } = run;
   if (header.state === "running") state.runningResident--;
   header.state = end;
@@ -69,11 +94,12 @@ export function endRun(state: DagState, run: Run, end: RunState): void {
       name,
       run: summarizeRun(state, header, run),
       params: header.params ?? "",
+      pinnedParams: header.pinnedParams,
     } as const;
     addJob(state, job, { paramsOf: header.params === undefined ? header.seq : undefined });
   }
-  if (end === "failed") reportFailure(state, run);
-  countFailedRuns(state, end);
+  if (end === "failed" || end === "degraded") reportTrouble(state, run);
+  countFailedRuns(state, header);
 }
 
 /** Ends an unfinished run from outside, and returns the instances that this cancels. */
@@ -84,6 +110,7 @@ export function stopRun(state: DagState, run: Run, end: "cancelled" | "failed", 
     .filter((instance) => !isTaskFinished(instance.state));
   for (const instance of stopped) cancelInstance(state, instance);
   run.header.note = note;
+  run.header.timedOut = end === "failed" || undefined;
   endRun(state, run, end);
   return stopped;
 }

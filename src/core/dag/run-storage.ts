@@ -6,6 +6,7 @@ import { Instance } from "./instance.ts";
 import { keys } from "./keys.ts";
 import { firstPageOfItems, PAGE_SIZE, Run, type RunHeader } from "./run.ts";
 import type { DagState } from "./state.ts";
+import { upgradeRun } from "./upgrade.ts";
 
 interface RunRow {
   header: RunHeader;
@@ -27,8 +28,7 @@ export function readRun(state: DagState, runId: string): Run | undefined {
     Array.from({ length: Math.ceil(count / PAGE_SIZE) }, (_, offset) => firstPage + offset).flatMap((page) =>
       page === 0 ? row.page : (readJson<Partial<Instance>[]>(state.store, keys.page(row.header.seq, page)) ?? []),
     );
-  if (row.page.length === 0) return run;
-  run.tasks = readGroup(0, run.graph.tasks.length).map((data, task) =>
+  run.tasks = readGroup(0, row.page.length === 0 ? 0 : run.graph.tasks.length).map((data, task) =>
     Object.assign(new Instance(run, task, -1), data),
   );
   for (const { task, storedItems } of run.tasks) {
@@ -39,6 +39,7 @@ export function readRun(state: DagState, runId: string): Run | undefined {
       stored.map((data, index) => Object.assign(new Instance(run, task, index), data)),
     );
   }
+  upgradeRun(run);
   return run;
 }
 

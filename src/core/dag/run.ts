@@ -5,6 +5,7 @@ import type { Graph } from "./graph.ts";
 import type { Instance } from "./instance.ts";
 
 export interface RunHeader {
+  format: number;
   seq: number;
   runId: string;
   state: RunState;
@@ -13,14 +14,26 @@ export interface RunHeader {
   graphId: number;
   /** Missing when it is large and has a row of its own. */
   params?: string;
+  pinnedParams?: string;
+  /** The digest of the params as they were sent, if defaults have been filled in since. */
+  sentParams?: string;
   logicalDate: number;
+  /** Either end is the logical date, unless it is given. */
   intervalStart?: number;
+  intervalEnd?: number;
   createdAt: number;
   startedAt?: number;
   endedAt?: number;
   timeoutAt?: number;
   deadlineAt?: number;
   late?: true;
+  /** Its timeout, and not a person, cancelled the tasks that are cancelled. */
+  timedOut?: true;
+  /** Set once `maxConsecutiveFailedRuns` has counted it: which failure of the DAG it was, or 0. */
+  failureNumber?: number;
+  /** Sets its idempotency keys apart from those of a deleted run with the same id. */
+  keyRound?: number;
+  hasItemKeys?: true;
   note?: string;
   key?: string;
   /** Its place among the runs with its key, and in the queue of runs. */
@@ -30,7 +43,11 @@ export interface RunHeader {
   /** It is listed by logical date, for `dependsOnPast`. */
   dated?: true;
   assets?: AssetUpdate[];
+  /** For each wait: the secret behind its URLs, and how many events it has used up. */
   eventKeys?: Record<string, string>;
+  eventRounds?: Record<string, number>;
+  /** The waits whose URLs of format 1, which hold the bare secret, are still good. */
+  bareEventKeys?: string[];
   /** Who sent each event that has come. */
   eventSenders?: Record<string, string>;
   /** Kept once it has ended, so that reading it needs no instance. */
@@ -56,6 +73,8 @@ export class Run {
 
   // What follows is derived, and kept only while the run is in memory.
   unfinished = 0;
+  /** Its params have every default of today's schema. */
+  hasDefaults = false;
   /** Instances that are queued or leased. */
   busy = 0;
   /** No timer of this run is earlier. */

@@ -5,7 +5,7 @@ import { NEVER } from "../store.ts";
 import { iso, plural } from "../text.ts";
 import { firstQueued, runCap } from "./admission.ts";
 import { raise } from "./alerts.ts";
-import { createRun, unfinishedLiveRuns, type RunOrigin } from "./create-run.ts";
+import { createRun, unfinishedLiveRuns } from "./create-run.ts";
 import { prefixes } from "./keys.ts";
 import { wasRemoved } from "./removed-ticks.ts";
 import { hasRoom } from "./residency.ts";
@@ -17,47 +17,42 @@ export const DEFAULT_BATCH_RUNS = 16;
 /** The most ticks that one commit looks at. */
 export const TICKS_PER_COMMIT = 200;
 
-type Cursor = NonNullable<DagMeta["schedule"]>;
+export type Cursor = NonNullable<DagMeta["schedule"]>;
 
-export const tickOrigin = (timetable: Timetable, tick: number): RunOrigin => ({
-  runId: tickRunId(tick),
-  trigger: "schedule",
-  logicalDate: tick,
-  intervalStart: timetable.previous(tick) ?? tick,
-});
-
-function moveCursor(state: DagState, schedule: Cursor, to: number): void {
+export function moveCursor(state: DagState, schedule: Cursor, to: number): void {
   schedule.cursor = Math.max(schedule.cursor, to);
   schedule.next = state.spec?.timetable?.next(schedule.cursor);
   state.statusChanged();
 }
 
-/** Takes note of a schedule that is new, changed or removed. `seenAt` is from when a new one counts. */
-export function syncSchedule(state: DagState, seenAt: number = state.now): void {
-  const { meta, spec } = state;
-  const signature = spec?.timetable?.signature ?? "";
-  if (signature === (meta.schedule?.signature ?? "")) return;
-  const startMs = spec?.catchup ? spec.timetable?.startMs : undefined;
-  const schedule = (meta.schedule ??= { signature, cursor: startMs === undefined ? seenAt : startMs - 1 });
-  schedule.signature = signature;
-  // A changed schedule does not reach back, except to a tick that the old one had already missed.
-  moveCursor(state, schedule, spec?.catchup ? schedule.cursor : Math.min(seenAt, (schedule.next ?? NEVER) - 1));
-}
-
-function recordSkipped(state: DagState, timetable: Timetable, firstMs: number, lastMs: number, reason: string): number {
+export function recordSkipped(
+  state: DagState,
+  timetable: Timetable,
+  schedule: Cursor,
+  [from, lastMs]: [number, number],
+  reason: string,
+): number {
+  // The first tick after a change of schedule stood for the time since the last run too.
+  const firstMs = Math.min(from, timetable.next(schedule.joinFrom ?? from) ?? from);
   const count = timetable.count(firstMs, lastMs);
   state.outbox.add({ kind: "skippedTicks", dagId: state.dagId, firstMs, lastMs, count, reason });
+  passTick(schedule, lastMs);
   return count;
 }
 
-function skipTicks(
+function passTick(schedule: Cursor, tick: number): void {
+  schedule.lastTick = tick;
+  schedule.joinFrom = undefined;
+}
+
+export function skipTicks(
   state: DagState,
   timetable: Timetable,
   schedule: Cursor,
   range: [number, number],
   reason: string,
 ): void {
-  const count = recordSkipped(state, timetable, ...range, reason);
+  const count = recordSkipped(state, timetable, schedule, range, reason);
   if (schedule.skipping) return;
   schedule.skipping = true;
   raise(
@@ -71,10 +66,13 @@ const latestTick = (state: DagState, timetable: Timetable, first: number): numbe
   Math.max(first, timetable.previous(state.now + 1) ?? first);
 
 /** Returns whether it made a run: a backfill may have got there first. */
-function runTick(state: DagState, timetable: Timetable, tick: number): boolean {
-  const isNew = !readHeader(state, tickRunId(tick));
-  if (isNew) createRun(state, tickOrigin(timetable, tick), "{}");
-  return isNew;
+function runTick(state: DagState, timetable: Timetable, schedule: Cursor, tick: number): boolean {
+  const runId = tickRunId(tick);
+  const intervalStart = schedule.joinFrom ?? timetable.previous(tick) ?? tick;
+  passTick(schedule, tick);
+  if (wasRemoved(state, tick) || readHeader(state, runId)) return false;
+  createRun(state, { runId, trigger: "schedule", logicalDate: tick, intervalStart }, "{}");
+  return true;
 }
 
 function runLatestTick(state: DagState, timetable: Timetable, schedule: Cursor, first: number): void {
@@ -85,7 +83,7 @@ function runLatestTick(state: DagState, timetable: Timetable, schedule: Cursor, 
   }
   const [blocker] = state.spec?.overlap === "skip" ? unfinishedLiveRuns(state) : [];
   if (blocker === undefined) {
-    runTick(state, timetable, tick);
+    runTick(state, timetable, schedule, tick);
     schedule.skipping = undefined;
   } else {
     skipTicks(state, timetable, schedule, [tick, tick], `The run "${blocker}" had not finished (overlap: "skip").`);
@@ -113,7 +111,7 @@ export function runDueTick(state: DagState): boolean {
     state.unfinishedStep ||= step === TICKS_PER_COMMIT;
     if (step === TICKS_PER_COMMIT || !canCatchUp(state)) break;
     moveCursor(state, schedule, tick);
-    if (!wasRemoved(state, tick) && runTick(state, timetable, tick)) return true;
+    if (runTick(state, timetable, schedule, tick)) return true;
   }
   return false;
 }
@@ -130,6 +128,7 @@ export function unpause(state: DagState, actor: string): void {
   state.statusChanged();
   const first = meta.schedule?.next ?? NEVER;
   if (!meta.schedule || !spec?.timetable || spec.catchup || first > state.now) return;
-  recordSkipped(state, spec.timetable, first, latestTick(state, spec.timetable, first), "The DAG was paused.");
+  const missed: [number, number] = [first, latestTick(state, spec.timetable, first)];
+  recordSkipped(state, spec.timetable, meta.schedule, missed, "The DAG was paused.");
   moveCursor(state, meta.schedule, state.now);
 }

@@ -12,9 +12,10 @@ import { channels, keys, prefixes } from "./keys.ts";
 import { fireBackstops, loadNotices, saveNotices } from "./notices.ts";
 import { findNextPrune, prune } from "./prune.ts";
 import { hold, isCrowded, putAwayIdleRuns, resendWhole } from "./residency.ts";
-import { endRun, outcomeOf } from "./run-ending.ts";
+import { completeRun } from "./run-ending.ts";
 import { readRun, saveRun } from "./run-storage.ts";
-import { nextTickAt, runDueTick, syncSchedule } from "./schedule.ts";
+import { syncSchedule } from "./schedule-change.ts";
+import { nextTickAt, runDueTick } from "./schedule.ts";
 import { DagState, type DagContext, type RevokedLease } from "./state.ts";
 import { freeFromDroppedPast, freeStranded } from "./stranded.ts";
 import { fireTimers, timersDueAt } from "./timers.ts";
@@ -28,9 +29,9 @@ function findWaitedForTasks(state: DagState): void {
   for (let startAfter: string | undefined; ;) {
     const [key] = state.store.list({ prefix, startAfter, limit: 1 })[0] ?? [];
     if (key === undefined) return;
-    const taskId = key.slice(prefix.length, key.lastIndexOf("/"));
-    state.freedTasks.add(decodeURIComponent(taskId));
-    startAfter = `${prefix}${taskId}/~`;
+    const line = key.slice(prefix.length, key.lastIndexOf("/"));
+    state.freedTasks.add(decodeURIComponent(line).replace(/:.*/, ""));
+    startAfter = `${prefix}${line}/~`;
   }
 }
 
@@ -63,7 +64,7 @@ function followConsequences(state: DagState): void {
     const { run } = instance;
     if (run.header.state !== "running") continue;
     evaluate(state, instance);
-    if (run.unfinished === 0) endRun(state, run, outcomeOf(run));
+    if (run.unfinished === 0) completeRun(state, run);
     else if (state.dependsOnPast && run.channels.has(channels.past)) state.pastChanged = true;
   }
   fillSlots(state);

@@ -13,14 +13,26 @@ export interface DagMeta extends Pick<DagStatus, "finishedRuns" | "finishedTasks
   graphId: number;
   paused?: { reason: string };
   failedRunsInARow: number;
+  /** All that have ever counted towards that. */
+  failedRuns?: number;
   /** Running runs that are out of memory. */
   runningAsleep: number;
   /** Every tick up to `cursor` has been dealt with. It only moves forward. */
-  schedule?: { signature: string; cursor: number; next?: number; skipping?: true };
+  schedule?: {
+    signature: string;
+    cursor: number;
+    next?: number;
+    skipping?: true;
+    /** The last tick that was run or skipped. */
+    lastTick?: number;
+    /** After a change of schedule, where the next interval starts. */
+    joinFrom?: number;
+  };
   /** The range of ticks whose runs have been removed, so that a backfill cannot tell whether they ran. */
   removedTicks?: { from: number; to: number };
   /** Those of them that lie beyond the cursor, exactly, for catchup to pass over. */
   removedAhead?: [from: number, to: number][];
+  hasDeletedRuns?: true;
   backfills: Backfill[];
   assets?: { updates: AssetUpdate[]; firstAt: number; lastAt: number };
   assetRunId?: string;
@@ -65,6 +77,8 @@ export class DagState extends ObjectState<DagMeta> {
   readonly settings: Settings;
   readonly randomId: () => string;
   readonly dependsOnPast: boolean;
+  /** Differs after each restart, which is when the code can have changed. */
+  readonly life: number;
 
   readonly graphs = new Map<number, Graph>();
   currentGraph: Graph | undefined;
@@ -122,6 +136,7 @@ export class DagState extends ObjectState<DagMeta> {
       finishedTasks: {},
     });
     this.dagId = context.dagId;
+    this.life = this.meta.idCeiling;
     this.spec = context.spec;
     this.specs = new Map(context.spec?.tasks.map((task) => [task.id, task]));
     this.settings = context.settings;

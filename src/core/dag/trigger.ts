@@ -1,10 +1,12 @@
 import type { NewRun, TriggerInput } from "../commands.ts";
+import { digestJson, isSameJson } from "../digest.ts";
 import { Refusal } from "../refusal.ts";
-import { createRun } from "./create-run.ts";
-import { isSameJson } from "./events.ts";
+import { readJson } from "../store.ts";
+import { createRun, type RunOrigin } from "./create-run.ts";
+import { keys } from "./keys.ts";
+import { hasParams } from "./params.ts";
 import { readHeader } from "./run-storage.ts";
 import type { DagState } from "./state.ts";
-import { readParams } from "./values.ts";
 
 export function rememberBaseUrl(state: DagState, baseUrl: string | undefined): void {
   if (baseUrl === undefined || baseUrl === state.meta.baseUrl) return;
@@ -13,27 +15,37 @@ export function rememberBaseUrl(state: DagState, baseUrl: string | undefined): v
   state.metaChanged = true;
 }
 
+/** The schedule's latest whole interval that ends at or before this date. */
+function intervalAt({ spec }: DagState, logicalDate: number): Pick<RunOrigin, "intervalStart" | "intervalEnd"> {
+  const intervalEnd = spec?.timetable?.previous(logicalDate + 1);
+  return intervalEnd === undefined ? {} : { intervalStart: spec?.timetable?.previous(intervalEnd), intervalEnd };
+}
+
+/** Under the id of a deleted run, other params are other work, which services must not take for a repeat. */
+function keyRoundFor(state: DagState, { runId, params }: NewRun): number | undefined {
+  if (!state.meta.hasDeletedRuns) return undefined;
+  const deleted = readJson<[params: string, keyRound: number | null]>(state.store, keys.seen(`deleted/${runId}`));
+  if (!deleted) return undefined;
+  return deleted[0] === digestJson(params) ? (deleted[1] ?? undefined) : state.nextId();
+}
+
 /** Returns for each run whether it is new. */
 export function trigger(state: DagState, input: TriggerInput): boolean[] {
   if (!state.spec) throw new Refusal("not_found", `DAG "${state.dagId}" is not in the deployed code.`);
   const fresh = new Map<string, NewRun>();
   const created = input.runs.map((run) => {
-    const header = readHeader(state, run.runId);
-    const known = header ? readParams(state, header) : fresh.get(run.runId)?.params;
-    if (known === undefined) fresh.set(run.runId, run);
-    else if (input.trigger !== "webhook" && !isSameJson(known, run.params)) {
-      throw new Refusal("conflict", `DAG "${state.dagId}" already has a run "${run.runId}" with other params.`);
-    }
-    return known === undefined;
+    const [header, earlier] = [readHeader(state, run.runId), fresh.get(run.runId)];
+    if (!header && !earlier) return Boolean(fresh.set(run.runId, run));
+    const isRepeat = header ? hasParams(state, header, run.params) : isSameJson(earlier?.params ?? "", run.params);
+    if (isRepeat || input.trigger === "webhook") return false;
+    throw new Refusal("conflict", `DAG "${state.dagId}" already has a run "${run.runId}" with other params.`);
   });
 
   rememberBaseUrl(state, input.baseUrl);
-  for (const { runId, params, key, logicalDateMs = state.now } of fresh.values()) {
-    createRun(
-      state,
-      { runId, trigger: input.trigger, triggeredBy: input.actor, logicalDate: logicalDateMs, key },
-      params,
-    );
+  for (const run of fresh.values()) {
+    const { runId, params, key, logicalDateMs: logicalDate = state.now } = run;
+    const origin = { runId, trigger: input.trigger, triggeredBy: input.actor, logicalDate, key };
+    createRun(state, { ...origin, ...intervalAt(state, logicalDate), keyRound: keyRoundFor(state, run) }, params);
   }
   return created;
 }

@@ -1,4 +1,4 @@
-// The instances that are parked on a circuit or a pool: by priority, then oldest first.
+// The instances that are parked on a circuit or a pool: live ones before a backfill's, by priority, then oldest first.
 import type { AdmitRequest } from "../protocol.ts";
 import { listJson, putJson, readJson, sortable } from "../store.ts";
 import { callerOf, instanceKey, prefixes, type Caller, type GuardState } from "./state.ts";
@@ -10,6 +10,8 @@ export interface Waiter extends Caller {
 
 /** Turns a priority, which may be negative, into a key that puts the highest first. */
 const HIGHEST_PRIORITY = 1e15;
+/** Sorts after every digit. */
+const BEHIND_LIVE = "backfill/";
 
 function count(state: GuardState, change: number): void {
   state.meta.waiting += change;
@@ -34,7 +36,7 @@ export function joinLine(state: GuardState, dagId: string, request: AdmitRequest
   const caller = callerOf(dagId, request);
   if (!leaveLine(state, caller)) return;
   const { dagId: dag, runId, taskId, mapIndex, token } = caller;
-  const order = `${sortable(HIGHEST_PRIORITY - priority)}/${sortable(request.readyAtMs)}/${sortable(token)}`;
+  const order = `${request.backfill ? BEHIND_LIVE : ""}${sortable(HIGHEST_PRIORITY - priority)}/${sortable(request.readyAtMs)}/${sortable(token)}`;
   const key = `${prefixes.line}${order}/${dag}/${runId}/${taskId}/${mapIndex}`;
   putJson(state.store, key, { ...caller, priority, since: state.now });
   putJson(state.store, prefixes.place + instanceKey(caller), { key, token });

@@ -19,6 +19,8 @@ export interface RunQuery extends PageQuery {
   late?: boolean;
   /** Only runs with a task that has been waiting since this time or earlier. They come longest wait first. */
   waitingSinceMs?: number;
+  /** With `dagId`. */
+  oldestFirst?: boolean;
   /** These two are meant for use with `dagId`: without it they may read every run. */
   backfillId?: string;
   trigger?: RunTrigger;
@@ -33,6 +35,7 @@ type RunRow = typeof runs.$inferSelect;
 const { dagId, logicalDate, runSeq, waitingSince } = runs;
 const newestOfAll = keyset("runs", "desc", { logicalDate, dagId, runSeq });
 const newestOfDag = keyset("runs", "desc", { logicalDate, runSeq });
+const oldestOfDag = keyset("runs, oldest first", "asc", { logicalDate, runSeq });
 const longestWaiting = keyset("waiting runs", "asc", { waitingSince, dagId, logicalDate, runSeq });
 
 const leavesOutSuccess = ({ states = [] }: RunQuery): boolean => states.length > 0 && !states.includes("success");
@@ -67,8 +70,8 @@ function conditions(query: RunQuery): SQL | undefined {
 }
 
 async function selectRuns(db: D1Database, query: RunQuery, taskStates: SQL<string>): Promise<Page<GridRow>> {
-  const newest = query.dagId === undefined ? newestOfAll : newestOfDag;
-  const keys = query.waitingSinceMs === undefined ? newest : longestWaiting;
+  const byDate = query.dagId === undefined ? newestOfAll : query.oldestFirst ? oldestOfDag : newestOfDag;
+  const keys = query.waitingSinceMs === undefined ? byDate : longestWaiting;
   const index = narrowestIndex(query);
   const where = and(keys.after(query.cursor), conditions(query));
   const history = await openHistory(db);

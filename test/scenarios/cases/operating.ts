@@ -49,7 +49,8 @@ export const operating: Scenarios = {
       expect((await bide.circuit(flow, "call").get()).state).toBe("open");
       for (let skipped = 0; skipped < 3; skipped++) expect(await runToEnd(bide, flow)).toBe("degraded");
       await bide.circuit(flow, "call").reset();
-      await until(() => kindsOf(pager), ["circuit_closed", "circuit_opened"]);
+      // Only the first run was degraded by a task that failed.
+      await until(() => kindsOf(pager), ["circuit_closed", "circuit_opened", "run_degraded"]);
     };
   },
 

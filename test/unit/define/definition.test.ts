@@ -215,7 +215,7 @@ describe("the scheduler's options", () => {
       maxRunners: 64,
       leaseMs: 30_000,
       retentionMs: 30 * 1_440 * MINUTE,
-      alertChannels: 0,
+      alertChannels: [],
       assetReaders: new Map([
         ["a", ["y", "z"]],
         ["b", ["y"]],

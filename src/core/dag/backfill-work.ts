@@ -1,0 +1,52 @@
+// What a backfill does about one tick. It goes by the time that runs cover: after a change of schedule, their ids differ.
+import { tickRunId } from "../names.ts";
+import type { Timetable } from "../spec.ts";
+import { isRunFinished } from "../states.ts";
+import type { Reprocess } from "../views/dag.ts";
+import { mayHaveBeenRemoved } from "./removed-ticks.ts";
+import { readHeader } from "./run-storage.ts";
+import type { DagState } from "./state.ts";
+import { nextTickRun } from "./tick-runs.ts";
+
+/** A run for this interval, whose end is its logical date. */
+export interface Work {
+  action: "create" | "rerun";
+  start: number;
+  end: number;
+}
+
+function* fillGap(state: DagState, start: number, end: number): Generator<Work> {
+  const { schedule, removedTicks } = state.meta;
+  // After a change of schedule, the time since the last run is the next one's.
+  const to = Math.min(end, schedule?.joinFrom ?? end);
+  const from = removedTicks && removedTicks.to < to ? Math.max(start, removedTicks.to) : start;
+  if (from < to && !mayHaveBeenRemoved(state, to, to) && !readHeader(state, tickRunId(to))) {
+    yield { action: "create", start: from, end: to };
+  }
+}
+
+/** In order of time, leaving out the time up to `doneTo`. */
+export function* workFor(
+  state: DagState,
+  timetable: Timetable,
+  tick: number,
+  { reprocess, doneTo = -Infinity }: { reprocess: Reprocess; doneTo?: number },
+): Generator<Work> {
+  const own = readHeader(state, tickRunId(tick));
+  let at = Math.max(timetable.previous(tick) ?? tick - 1, doneTo);
+  if (reprocess === "all") {
+    if (!own) yield { action: "create", start: at, end: tick };
+    else if (isRunFinished(own.state))
+      yield { action: "rerun", start: Math.min(at, own.intervalStart ?? at), end: tick };
+    return;
+  }
+  while (at < tick) {
+    const header = own && (own.intervalStart ?? at) <= at ? own : nextTickRun(state, at);
+    const start = header?.intervalStart ?? tick;
+    yield* fillGap(state, at, Math.min(start, tick));
+    if (!header || start >= tick) return;
+    at = header.logicalDate;
+    const failed = isRunFinished(header.state) && header.state !== "success";
+    if (failed && reprocess === "failed") yield { action: "rerun", start, end: at };
+  }
+}
