@@ -1,0 +1,105 @@
+import { dag } from "bide";
+import { expect, test } from "vitest";
+import { down, kit, start, stateOf, trigger } from "../features/support.ts";
+
+/** draft -> ask -> nap -> approval -> embargo -> publish, which reads the draft. */
+async function editorial() {
+  const urls: string[] = [];
+  let drafts = 0;
+  const flow = dag("flow");
+  const draft = flow.task("draft", { run: () => `draft ${++drafts}` });
+  const ask = flow.task("ask", { after: [draft], run: ({ eventUrl }) => urls.push(eventUrl("approval")) });
+  const nap = flow.sleep("nap", { after: [ask], duration: "1h" });
+  const approval = flow.waitForEvent("approval", { after: [nap], timeout: "7d" });
+  const embargo = flow.sleep("embargo", { after: [approval], duration: "1h" });
+  flow.task("publish", {
+    after: [draft, approval, embargo],
+    run: ({ inputs }) => `${inputs.draft}: ${String(inputs.approval)}`,
+  });
+  start([flow]);
+  const run = await trigger();
+  await kit.postEvent(urls[0]!, "first");
+
+  async function expectNewApproval() {
+    await kit.advance("3h");
+    expect((await run.states()).approval).toBe("waiting");
+    await expect(kit.postEvent(urls[0]!, "first")).rejects.toMatchObject({ kind: "gone" });
+    await kit.postEvent(urls.at(-1)!, "second");
+    await run.finish();
+    expect((await run.task("publish")).output).toBe("draft 2: second");
+  }
+  return { run, urls, expectNewApproval };
+}
+
+test.for([
+  ["with what follows", { taskIds: ["draft"], downstream: true }],
+  ["alone", { taskIds: ["draft"] }],
+  ["with the whole run", {}],
+] satisfies [string, object][])("a draft that is cleared %s needs a new approval", async ([, clear]) => {
+  for (const after of ["1m", "90m"]) {
+    const { run, expectNewApproval } = await editorial();
+    await kit.advance(after);
+    await run.clear(clear);
+    await expectNewApproval();
+  }
+});
+
+test("so does one that is replaced by a mark", async () => {
+  const { run, expectNewApproval } = await editorial();
+  await run.mark("draft", "success", { output: "draft 2" });
+  await expectNewApproval();
+});
+
+test("and one that is cleared after the run, and published by a later clear", async () => {
+  const { run, expectNewApproval } = await editorial();
+  await run.finish();
+  await run.clear({ taskIds: ["draft"] });
+  expect(await stateOf(run)).toBe("success");
+  await run.clear({ taskIds: ["publish"] });
+  await expectNewApproval();
+});
+
+test("a clear after the wait leaves its event alone", async () => {
+  const { run } = await editorial();
+  await run.finish();
+  await run.clear({ taskIds: ["publish"] });
+  expect((await run.task("publish")).output).toBe("draft 1: first");
+});
+
+/** `submit` makes the URL and fails. `other` makes one too. */
+async function job(waitFollows: boolean) {
+  const urls: Record<string, string[]> = { submit: [], other: [] };
+  const flow = dag("flow");
+  const submit = flow.task("submit", { run: ({ eventUrl }) => urls.submit!.push(eventUrl("done")) > 1 || down() });
+  flow.task("other", { run: ({ eventUrl }) => urls.other!.push(eventUrl("done")) });
+  const done = flow.waitForEvent("done", { after: waitFollows ? [submit] : [], timeout: "1d" });
+  flow.task("use", { after: [submit, done], run: ({ inputs }) => inputs.done });
+  flow.sleep("keep-open", { duration: "1h" });
+  start([flow]);
+  return { run: await trigger(), submitted: urls.submit!, others: urls.other! };
+}
+
+test("a clear ends the URLs of that task only", async () => {
+  const { run, submitted, others } = await job(true);
+  await run.clear({ taskIds: ["submit"] });
+  await expect(kit.postEvent(submitted[0]!, 1)).rejects.toMatchObject({ kind: "gone" });
+  await expect(kit.postEvent(submitted[0]!.replace("~-1~0~", "~-1~1~"), 1)).rejects.toMatchObject({
+    kind: "forbidden",
+  });
+  expect(await kit.postEvent(others[0]!, 1)).toEqual({ created: true });
+});
+
+test("a wait that does not follow the task which made its URL also waits again", async () => {
+  const { run, submitted } = await job(false);
+  await kit.postEvent(submitted[0]!, "old job");
+  await run.clear({ taskIds: ["submit"] });
+  await kit.postEvent(submitted[1]!, "new job");
+  expect((await run.task("use")).output).toBe("new job");
+});
+
+test("a task that failed after it handed out its URL can be marked, and the URL still counts", async () => {
+  const { run, submitted } = await job(true);
+  await run.mark("submit", "success", { output: true });
+  await kit.postEvent(submitted[0]!, "the job");
+  expect((await run.task("use")).output).toBe("the job");
+});

@@ -1,0 +1,99 @@
+import { dag, type DagOptions } from "bide";
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { kit, start, trigger } from "../features/support.ts";
+
+const random = () => crypto.randomUUID();
+let ticks = 0;
+const movingDate = () => new Date(++ticks);
+
+/** Three tasks an hour apart, and the run's callback, note the params that they see. */
+function readers(params: z.ZodType, seen: unknown[], options: DagOptions = {}) {
+  const note = (context: { params: unknown }) => void seen.push(context.params);
+  const flow = dag("flow", { params, onSuccess: note, ...options });
+  let last = flow.task("first" as string, { run: note });
+  for (const id of ["second", "third"]) {
+    last = flow.task(id, { after: [flow.sleep(`nap-${id}`, { after: [last], duration: "1h" })], run: note });
+  }
+  return flow;
+}
+
+test.for<[string, z.ZodType, unknown?]>([
+  ["a field", z.object({ id: z.string().default(random) })],
+  ["a prefault", z.object({ id: z.string().trim().prefault(random) })],
+  ["a catch", z.object({ id: z.string().catch(random) }), { id: 1 }],
+  ["a list's items", z.object({ rows: z.array(z.object({ id: z.string().default(random) })) }), { rows: [{}, {}] }],
+  ["an object that is left out", z.object({ inner: z.object({ id: z.string().default(random) }).prefault({}) })],
+  ["an optional field", z.object({ id: z.string().default(random).optional() })],
+  ["a union", z.union([z.string(), z.object({ id: z.string().default(random) })])],
+  ["a coerced date", z.object({ at: z.coerce.date().default(movingDate) })],
+  ["a date", z.object({ at: z.date().default(movingDate) })],
+  [
+    "a transformed field",
+    z.object({
+      n: z
+        .number()
+        .transform((n) => n * 100)
+        .default(() => ++ticks),
+    }),
+  ],
+  ["a preprocessed object", z.preprocess((value) => value, z.object({ id: z.string().default(random) }))],
+])("a default in %s is filled in once, for every task and the run's page", async ([, schema, sent]) => {
+  const seen: unknown[] = [];
+  start([readers(schema, seen)]);
+  const run = await trigger("r", sent);
+  const { params } = await run.finish();
+  expect(seen).toEqual([seen[0], seen[0], seen[0], seen[0]]);
+  expect(seen[0]).not.toEqual(sent ?? {});
+  expect(params).toEqual(JSON.parse(JSON.stringify(seen[0])));
+});
+
+test("a transform sees the one default, and is applied once", async () => {
+  const seen: unknown[] = [];
+  const schema = z.object({ id: z.string().default(random), euros: z.number() });
+  start([
+    readers(
+      schema.transform(({ id, euros }) => [id, euros * 100]),
+      seen,
+    ),
+  ]);
+  const { params } = await (await trigger("r", { euros: 2 })).finish();
+  expect(seen).toEqual(Array.from({ length: 4 }, () => [(params as { id: string }).id, 200]));
+});
+
+test("a deploy changes no default of a run, and one that it adds is filled in once", async () => {
+  const seen: any[] = [];
+  start([readers(z.object({ limit: z.number().default(10) }), seen)]);
+  const run = await trigger();
+  await kit.deploy({
+    dags: [readers(z.object({ limit: z.number().default(20), id: z.string().default(random) }), seen)],
+  });
+  const { params } = await run.finish();
+  expect(params).toEqual({ limit: 10, id: expect.any(String) });
+  expect(seen).toEqual([{ limit: 10 }, params, params, params]);
+});
+
+test("each scheduled run has defaults of its own", async () => {
+  const seen: any[] = [];
+  start([readers(z.object({ id: z.string().default(random) }), seen, { schedule: "0 6 * * *" })]);
+  await kit.advance("2d");
+  expect([...Map.groupBy(seen, ({ id }) => id).values()].map((group) => group.length)).toEqual([4, 4]);
+});
+
+test("a trigger that is repeated is the same run, though its default would now differ", async () => {
+  start([readers(z.object({ id: z.string().default(random), a: z.number(), b: z.number() }), [])]);
+  const { params } = await (await trigger("r", { a: 1, b: 2 })).get();
+  for (const again of [{ b: 2, a: 1 }, params])
+    expect((await (await trigger("r", again)).get()).params).toEqual(params);
+  await expect(trigger("r", { a: 1, b: 3 })).rejects.toThrow(/other params/);
+});
+
+test("params that their defaults make too large are refused", async () => {
+  start([readers(z.array(z.object({ text: z.string().default("x".repeat(1_000)) })), [])]);
+  await expect(
+    trigger(
+      "r",
+      Array.from({ length: 2_000 }, () => ({})),
+    ),
+  ).rejects.toThrow(/With its defaults.*too large/);
+});
