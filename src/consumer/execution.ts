@@ -10,7 +10,8 @@ import { Scope } from "./context.ts";
 import { describeError, notYet, onThrow, verdictOf, type Attempt } from "./failure.ts";
 import type { Guards } from "./guards.ts";
 import type { Invocation } from "./invocation.ts";
-import { formatValue, type TaskLog } from "./task-log.ts";
+import type { TaskLog } from "./task-log.ts";
+import { formatValue } from "../core/thrown.ts";
 import { withinLimit } from "../core/time-limit.ts";
 
 /** `when` and a circuit's `key` are meant to be quick. */
@@ -130,9 +131,9 @@ export class Execution {
   async #splitKey(task: TaskDefinition, context: TaskContext): Promise<string> {
     const key = await this.#limited("The circuit's `key`", CHECK_TIMEOUT_MS, task.circuitKey?.(context));
     const text = typeof key === "number" ? String(key) : key;
-    if (typeof text === "string" && text !== "" && text.length <= limits.keyLength && text.isWellFormed()) return text;
+    if (typeof text === "string" && text !== "" && text.length <= limits.keyLength) return text.toWellFormed();
     const isLong = typeof text === "string" && text.length > limits.keyLength;
-    const got = isLong ? `has ${text.length} characters` : `is: ${formatValue(key).slice(0, limits.keyLength)}`;
+    const got = isLong ? `has ${text.length} characters` : `is: ${formatValue(key)}`;
     throw new FailError(`The circuit's key must be a text of 1 to ${limits.keyLength} characters, but it ${got}`);
   }
 

@@ -5,12 +5,12 @@ import { taskObjectName } from "../core/names.ts";
 import type { Lease, Outcome, RescheduleAnswer, RescheduleRequest } from "../core/protocol.ts";
 import { judgeReschedule } from "../core/reschedule.ts";
 import { clip, iso } from "../core/text.ts";
+import { describeThrown, formatThrown, isInstance } from "../core/thrown.ts";
 import type { ErrorView } from "../core/views/common.ts";
 import type { TaskContext, TaskDefinition } from "../define/definition.ts";
 import { FailError, SkipError } from "../define/errors.ts";
 import { GUARD_RETRY_DELAYS_MS } from "./guards.ts";
 import type { Invocation } from "./invocation.ts";
-import { formatValue } from "./task-log.ts";
 
 export interface Attempt {
   invocation: Invocation;
@@ -19,10 +19,7 @@ export interface Attempt {
   lease: Lease;
 }
 
-export function describeError({ mask }: Invocation, error: unknown): ErrorView {
-  const [name, message] = error instanceof Error ? [error.name, error.message] : ["Error", error];
-  return { name: clip(mask(formatValue(name)), 100), message: clip(mask(formatValue(message))) };
-}
+export const describeError = ({ mask }: Invocation, error: unknown): ErrorView => describeThrown(error, mask);
 
 type Wish = Pick<RescheduleRequest, "source" | "committedCount" | "delayMs"> & Partial<RescheduleRequest>;
 
@@ -55,9 +52,9 @@ export async function notYet(attempt: Attempt): Promise<Outcome> {
 
 /** The outcome of the two errors that never reach a retry policy. */
 export function verdictOf(invocation: Invocation, thrown: unknown): Outcome | undefined {
-  if (thrown instanceof SkipError)
+  if (isInstance(thrown, SkipError))
     return { type: "skipped", note: describeError(invocation, thrown).message || "The task skipped itself." };
-  if (!(thrown instanceof FailError)) return undefined;
+  if (!isInstance(thrown, FailError)) return undefined;
   return {
     type: "error",
     error: describeError(invocation, thrown),
@@ -98,11 +95,11 @@ async function outcomeOf(attempt: Attempt, context: TaskContext, thrown: unknown
 }
 
 /** The frame from which a stack is Bide's own. */
-const OWN_FRAMES = /\n +at [^\n]*#checkAndCall[^]*$/;
+const OWN_FRAMES = /\n +at [^\n]*#checkAndCall.*(?:\n +at .*)*/g;
 
 export async function onThrow(attempt: Attempt, context: TaskContext, thrown: unknown): Promise<Outcome> {
   const outcome = await outcomeOf(attempt, context, thrown);
-  if (outcome.type === "error") context.log.error(formatValue(thrown).replace(OWN_FRAMES, ""));
+  if (outcome.type === "error") context.log.error(formatThrown(thrown).replaceAll(OWN_FRAMES, ""));
   if (outcome.type === "rescheduled") {
     context.log.info(
       `Rescheduled until ${iso(outcome.grant.wakeAtMs)}. ${outcome.error?.name}: ${outcome.error?.message}`,

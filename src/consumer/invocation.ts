@@ -2,6 +2,7 @@ import { limits } from "../core/limits.ts";
 import { createMask } from "../core/mask.ts";
 import type { Runtime } from "../core/runtime.ts";
 import { withinLimit } from "../core/time-limit.ts";
+import { describeThrown } from "../core/thrown.ts";
 import type { Definitions } from "../define/definition.ts";
 
 /** The platform's 15 minutes, less time for a retry policy and the last report. */
@@ -73,6 +74,7 @@ export class Invocation {
   }
 
   logFailure(event: string, error: unknown, fields: Record<string, unknown>): void {
-    this.runtime.log("error", event, { ...fields, error: this.mask(String(error)) });
+    const { name, message } = describeThrown(error, this.mask);
+    this.runtime.log("error", event, { ...fields, error: `${name}: ${message}` });
   }
 }

@@ -4,28 +4,13 @@ import { limits } from "../core/limits.ts";
 import type { Lease, LogChunk } from "../core/protocol.ts";
 import type { LogLevel } from "../core/states.ts";
 import { clip } from "../core/text.ts";
+import { formatValue } from "../core/thrown.ts";
 import type { Log } from "../define/definition.ts";
 import type { Invocation } from "./invocation.ts";
 
 /** What a line's time and level add to it. */
 const LINE_BYTES = 30;
 const MARKER = `[The log was cut here: a try may log ${limits.logBytesPerTry / 1024} KB.]`;
-
-const spellOut = (_key: string, value: unknown): unknown => {
-  if (value instanceof Error) return `${value.name}: ${value.message}`;
-  if (value instanceof Map || value instanceof Set) return [...value];
-  return typeof value === "bigint" ? `${value}n` : value;
-};
-
-export function formatValue(value: unknown): string {
-  try {
-    if (value instanceof Error)
-      return value.stack?.includes(value.message) ? value.stack : `${value.name}: ${value.message}`;
-    return typeof value === "object" && value !== null ? JSON.stringify(value, spellOut) : String(value);
-  } catch {
-    return "[a value that cannot be written out]";
-  }
-}
 
 /** One execution's log. Lines are masked as they are written, and leave with the consumer's next call. */
 export class TaskLog {

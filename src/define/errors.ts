@@ -24,4 +24,4 @@ export class DefinitionError extends Error {
   }
 }
 
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+export { messageOf } from "../core/thrown.ts";

@@ -1,5 +1,5 @@
 import { formatDuration } from "../../core/duration.ts";
-import { limits } from "../../core/limits.ts";
+import { describeThrown } from "../../core/thrown.ts";
 import type { ErrorView } from "../../core/views/common.ts";
 import { messageOf } from "../errors.ts";
 import { type Duration, callable, kind, optionsOf, positiveDuration, readOptions, show } from "../option-kinds.ts";
@@ -10,7 +10,7 @@ import { withinTime } from "./time-limit.ts";
 import type { LoosePolicy, PolicyOption, RetryDecision } from "./types.ts";
 
 export interface ClassifierInput {
-  /** With the Worker's secrets masked, so that it can be sent to a model. */
+  /** With its causes, and with the Worker's secrets masked, so that it can be sent to a model. */
   error: ErrorView;
   /** The keys of `categories`. */
   categories: string[];
@@ -73,8 +73,7 @@ export function classifierPolicy<const Fallback extends LoosePolicy = never>(
 
   const decide: Decide = async (context, setTimer) => {
     const { error, mask, log, dagId, taskId, env } = context;
-    const hide = (text: string): string => mask(text).slice(0, limits.messageLength);
-    const masked = { name: hide(error instanceof Error ? error.name : "Error"), message: hide(messageOf(error)) };
+    const masked = describeThrown(error, mask);
     try {
       const answer: unknown = await withinTime(timeout, setTimer, (signal) =>
         classify({ error: masked, categories: Object.keys(categories), dagId, taskId, env, signal }),
