@@ -1,3 +1,5 @@
+import { secretsOf } from "./secret-parts.ts";
+
 const MASK = "***";
 /** Masking anything shorter would hide ordinary words, such as "true" or "eu-west". */
 const SHORTEST_SECRET = 8;
@@ -16,27 +18,31 @@ function base64Forms(secret: string): string[] {
   ]);
 }
 
+const escapeForJson = (text: string): string => JSON.stringify(text).slice(1, -1);
+
 const formsOf = (secret: string): string[] => [
   secret,
   encodeURIComponent(secret.toWellFormed()),
   new URLSearchParams({ s: secret }).toString().slice("s=".length),
-  JSON.stringify(secret).slice(1, -1),
+  escapeForJson(secret),
+  // As in a logged request whose body is JSON.
+  escapeForJson(escapeForJson(secret)),
   ...base64Forms(secret),
 ];
 
 function secretForms(env: object, unmasked: readonly string[]): string[] {
   const secrets = Object.entries(env)
     .flatMap(([name, value]: [string, unknown]) => {
-      if (typeof value !== "string" || name === "BIDE_URL" || unmasked.includes(name)) return [];
-      return TOKEN_LIST.test(name) ? value.split(",") : [value];
+      if (name === "BIDE_URL" || unmasked.includes(name)) return [];
+      return TOKEN_LIST.test(name) && typeof value === "string" ? value.split(",") : secretsOf(value);
     })
     .map((secret) => secret.trim())
     .filter((secret) => secret.length >= SHORTEST_SECRET);
   // Longest first, so that a secret which contains another is hidden whole.
-  return [...new Set(secrets.flatMap(formsOf))].sort((a, b) => b.length - a.length);
+  return [...new Set([...new Set(secrets)].flatMap(formsOf))].sort((a, b) => b.length - a.length);
 }
 
-/** Hides the values of the Worker's variables in a text. Creating one costs nothing until it is first used. */
+/** Hides the values of the Worker's variables, and their secret parts, in a text. It costs nothing until it is used. */
 export function createMask(env: object, unmasked: readonly string[]): (text: string) => string {
   let forms: string[] | undefined;
   return (text) => {
