@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
+import { parseExactJson } from "../core/exact-numbers.ts";
 
 async function decode(bytes: Uint8Array, source: string): Promise<string> {
   const { getBOMEncoding } = await import("@exodus/bytes/encoding-lite.js");
@@ -10,23 +11,10 @@ async function decode(bytes: Uint8Array, source: string): Promise<string> {
   }
 }
 
-/** JSON.parse would round a long id to the nearest float, and the run would go on with the wrong one. */
-function refuseInexactNumber(_key: string, value: unknown, { source = "" }: { source?: string } = {}): unknown {
-  if (typeof value !== "number") return value;
-  if (!Number.isFinite(value) || (Math.abs(value) > Number.MAX_SAFE_INTEGER && !/e/i.test(source))) {
-    throw new RangeError(`the number ${source} is too large to carry exactly. Put it in quotes`);
-  }
-  return value;
-}
-
 function parseJson(text: string, source: string): unknown {
   if (text.trim() === "") throw new Error(`${source} is empty. It must hold JSON, such as {"region":"eu"}.`);
   if (text.includes("\0")) throw new Error(`${source} holds NUL characters, as UTF-16 does. Save it as UTF-8.`);
-  try {
-    return JSON.parse(text, refuseInexactNumber);
-  } catch (error) {
-    throw new Error(`${source} is not valid JSON: ${(error as Error).message.replace(/\s+/g, " ")}.`, { cause: error });
-  }
+  return parseExactJson(text, `${source} is not valid JSON`, "refuse");
 }
 
 /** The text of a file, or of standard input for "-". */

@@ -36,7 +36,13 @@ export interface Transport {
 
 /** A template tag that escapes each value as one segment of a path. */
 export const path = (literals: TemplateStringsArray, ...segments: string[]): string =>
-  String.raw(literals, ...segments.map(encodeURIComponent));
+  String.raw(literals, ...segments.map((segment) => encodeURIComponent(segment.toWellFormed())));
+
+/** JSON.stringify would send null in its place. */
+function refuseNonFinite(key: string, value: unknown): unknown {
+  if (typeof value !== "number" || Number.isFinite(value)) return value;
+  throw new RangeError(`${key ? `"${key}"` : "The value"} is ${value}, which JSON cannot carry. Use null or a string.`);
+}
 
 function queryString(query: object): string {
   const search = new URLSearchParams();
@@ -65,7 +71,7 @@ export function createTransport(options: ClientOptions): Transport {
     const headers = { ...options.headers };
     if (options.token !== undefined) headers.authorization = `Bearer ${options.token}`;
     if (body !== undefined) headers["content-type"] = "application/json";
-    const init = { method, headers, body: JSON.stringify(body) };
+    const init = { method, headers, body: JSON.stringify(body, refuseNonFinite) };
     const response = await (options.fetch ?? fetch)(url + queryString(query), init);
     if (response.ok) return response;
     if (!hasType(response, "application/problem+json")) throw notFromBide(url, response);

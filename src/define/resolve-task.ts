@@ -41,7 +41,7 @@ const circuitOf = (circuit: CircuitOptions): CircuitSpec => ({
   whenOpen: circuit.whenOpen ?? "skip",
   maxWaitMs: circuit.maxWait ?? builtIn.maxWaitMs,
   countRetries: circuit.countRetries ?? false,
-  sharedKey: typeof circuit.key === "string" ? circuit.key : undefined,
+  sharedKey: typeof circuit.key === "string" ? circuit.key.toWellFormed() : undefined,
   split: typeof circuit.key === "function",
 });
 

@@ -1,8 +1,10 @@
+import { parseExactJson } from "../core/exact-numbers.ts";
 import { limits } from "../core/limits.ts";
 import { createMask } from "../core/mask.ts";
 import { Refusal } from "../core/refusal.ts";
+import { describeThrown } from "../core/thrown.ts";
 import type { DagDefinition } from "./definition.ts";
-import { DefinitionError, messageOf } from "./errors.ts";
+import { DefinitionError } from "./errors.ts";
 import { type Duration, callable, oneOf, optionsOf, positiveDuration, readOptions, show } from "./option-kinds.ts";
 import { checkParams, parseParams } from "./params.ts";
 import { sha256Hex } from "./webhooks/hmac.ts";
@@ -33,7 +35,7 @@ export interface WebhookDefinition {
 }
 
 export interface WebhookDelivery {
-  /** The parsed JSON. */
+  /** The parsed JSON. A number that a double would change, such as a long id, is a string of its digits. */
   body: unknown;
   /** No scheme signs these, apart from its own id and timestamp. */
   headers: Headers;
@@ -95,16 +97,13 @@ function parseBody(bytes: Uint8Array, scheme: WebhookDefinition["scheme"]): unkn
   const text = new TextDecoder().decode(bytes);
   // GitHub's default content type is a form with the JSON in one field.
   const json = scheme === "github" && text.startsWith("payload=") ? new URLSearchParams(text).get("payload") : text;
-  try {
-    return JSON.parse(json || "{}");
-  } catch (error) {
-    throw new Refusal("invalid", `The webhook's body is not JSON: ${messageOf(error)}`);
-  }
+  return parseExactJson(json || "{}", "The webhook's body is not JSON", "quote");
 }
 
 function checkKey(key: unknown): string | undefined {
   if (key === undefined) return undefined;
-  const text = typeof key === "string" || typeof key === "number" ? String(key) : "";
+  // A key that was cut to length may end in half an emoji, which no URL or stored name can hold.
+  const text = typeof key === "string" || typeof key === "number" ? String(key).toWellFormed() : "";
   if (text.length > 0 && text.length <= limits.keyLength) return text;
   throw new Refusal("invalid", `The webhook's key must be 1 to ${limits.keyLength} characters, but is ${show(key)}.`);
 }
@@ -114,7 +113,7 @@ async function callOwn(option: string, env: object, call: () => unknown): Promis
   try {
     return await call();
   } catch (error) {
-    const cause = createMask(env, [])(messageOf(error)).slice(0, limits.messageLength);
+    const cause = describeThrown(error, createMask(env, [])).message;
     throw new Refusal("invalid", `The webhook's ${option} threw on this body: ${cause}`);
   }
 }
@@ -148,7 +147,7 @@ export function defineWebhook(where: string, dag: DagDefinition, options: unknow
     const id = verdict.id ?? (scheme === "stripe" ? stripeEventId(delivery.body) : undefined);
     return {
       type: "delivery",
-      id: id !== undefined && PLAIN_ID.test(id) ? id : await sha256Hex(id ?? request.body),
+      id: id === undefined ? await sha256Hex(request.body) : await plainId(id),
       params,
       key: key && checkKey(await callOwn("key", env, () => key({ ...delivery, params: parseParams(dag, params) }))),
     };
@@ -156,7 +155,13 @@ export function defineWebhook(where: string, dag: DagDefinition, options: unknow
   return { scheme, hasSecret: (env) => !secret || secretsIn(env, secret).length > 0, receive };
 }
 
+async function plainId(id: string): Promise<string> {
+  if (PLAIN_ID.test(id)) return id;
+  // UTF-8 spells every half of an emoji alike, which would make two deliveries one.
+  return sha256Hex(id.isWellFormed() ? id : JSON.stringify(id));
+}
+
 function stripeEventId(body: unknown): string | undefined {
   const id = typeof body === "object" && body !== null && "id" in body ? body.id : undefined;
-  return typeof id === "string" && id !== "" ? id : undefined;
+  return typeof id === "number" || (typeof id === "string" && id !== "") ? String(id) : undefined;
 }

@@ -24,7 +24,8 @@ export interface ReplayResult {
 /** Keeps one replay well within an invocation's subrequests. */
 const MOST_REPLAY_STEPS = 500;
 
-export function findCircuit(service: Service, dagId: string, taskId: string, key?: string): Circuit {
+export function findCircuit(service: Service, dagId: string, taskId: string, givenKey?: string): Circuit {
+  const key = givenKey?.toWellFormed();
   const spec = findTask(findDag(service, dagId), taskId).spec.circuit;
   const task = `Task "${taskId}" of DAG "${dagId}"`;
   if (!spec) throw new Refusal("not_found", `${task} has no circuit. Give it the option circuitBreaker.`);

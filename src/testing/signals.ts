@@ -1,4 +1,6 @@
 // What reaches a deployment from outside with no token: webhooks, and events to minted URLs.
+import { parseExactJson } from "../core/exact-numbers.ts";
+import { encodeJson } from "../core/json.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { DagDefinition } from "../define/definition.ts";
 import { sendEvent } from "../service/runs.ts";
@@ -30,5 +32,6 @@ export function postEvent(service: Service, url: string, value: unknown): Promis
   if (route !== "events" || !dagId || !runId || !taskId || !key) {
     throw new Refusal("invalid", "postEvent() takes a URL that a task made with eventUrl().");
   }
-  return sendEvent(service, { dagId, runId, taskId, value, key, actor: "event URL" });
+  const posted = parseExactJson(encodeJson(value, "The event") ?? "null", "The event is not JSON", "quote");
+  return sendEvent(service, { dagId, runId, taskId, value: posted, key, actor: "event URL" });
 }

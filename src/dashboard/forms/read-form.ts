@@ -1,4 +1,5 @@
 // From a form's text to JSON. The server checks the result against the real schema.
+import { parseExactJson, parseExactNumber } from "../../core/exact-numbers.ts";
 
 export interface JsonSchema {
   $ref?: string;
@@ -62,11 +63,7 @@ export const localToIso = (text: string | undefined): string | undefined =>
 
 function readJson(form: FormData, name: string, label: string): unknown {
   const text = readText(form, name);
-  try {
-    return text === undefined ? undefined : JSON.parse(text);
-  } catch (cause) {
-    throw new Error(`${label} is not valid JSON. ${(cause as SyntaxError).message}`, { cause });
-  }
+  return text === undefined ? undefined : parseExactJson(text, `${label} is not valid JSON`, "refuse");
 }
 
 function readField(form: FormData, field: SchemaField): unknown {
@@ -74,7 +71,7 @@ function readField(form: FormData, field: SchemaField): unknown {
   if (field.control === "json" || field.control === "choice") return readJson(form, name, `"${field.name}"`);
   const text = rawText(form, name);
   if (text === "") return undefined;
-  return field.control === "number" ? Number(text) : text;
+  return field.control === "number" ? parseExactNumber(text, "refuse") : text;
 }
 
 /** A blank field is left out, so that its default applies. */

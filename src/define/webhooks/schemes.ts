@@ -13,6 +13,8 @@ interface Stamp {
 
 interface Scheme {
   requiredHeaders: string[];
+  /** The name under which this delivery carries one of those. Default: the same. */
+  nameIn?: (headers: Headers, name: string) => string;
   read: (header: (name: string) => string) => Stamp & { signatures: string[] };
   sign: (secret: string, stamp: Stamp, body: Uint8Array) => Promise<string>;
   write: (stamp: Required<Stamp>, signature: string) => Record<string, string>;
@@ -35,6 +37,9 @@ const textKey = keyMaker(toBytes);
 export const schemes: Record<SignatureScheme, Scheme> = {
   standard: {
     requiredHeaders: ["webhook-id", "webhook-timestamp", "webhook-signature"],
+    // Svix, which sends for Clerk, Resend and others, signs in the same way under its own names.
+    nameIn: (headers, name) =>
+      headers.has("svix-signature") && !headers.has("webhook-signature") ? name.replace("webhook-", "svix-") : name,
     read: (header) => ({
       id: header("webhook-id"),
       timestamp: header("webhook-timestamp"),

@@ -28,10 +28,11 @@ export async function verifySignature(
     };
   }
   const scheme = schemes[schemeName];
-  const missing = scheme.requiredHeaders.find((name) => !headers.get(name));
+  const nameOf = (name: string): string => scheme.nameIn?.(headers, name) ?? name;
+  const missing = scheme.requiredHeaders.map(nameOf).find((name) => !headers.get(name));
   if (missing) return { refused: `The ${missing} header is missing.` };
 
-  const { signatures, ...stamp } = scheme.read((name) => headers.get(name) ?? "");
+  const { signatures, ...stamp } = scheme.read((name) => headers.get(nameOf(name)) ?? "");
   if (stamp.timestamp !== undefined) {
     if (!/^\d{1,15}$/.test(stamp.timestamp)) return { refused: "The signed timestamp is not a number of seconds." };
     if (Math.abs(nowMs - Number(stamp.timestamp) * 1000) > toleranceMs) {

@@ -36,6 +36,7 @@ test("a blank field is left out, so its default applies", () => {
 test("pasted JSON may start with a BOM, and broken JSON names its field", () => {
   expect(read({ json: '\uFEFF{"zip": "1"}\r\n' })).toEqual({ zip: "1" });
   expect(() => read({ ids: "[1," })).toThrow('"ids" is not valid JSON');
+  expect(() => read({ ids: "[820982911946154508]" })).toThrow("820982911946154508 is too large");
 });
 
 test.for([
