@@ -5,7 +5,7 @@ import type { CircuitState } from "../core/states.ts";
 import type { Page } from "../core/views/common.ts";
 import type { CircuitView } from "../core/views/guards.ts";
 import type { DagDefinition, Definitions } from "../define/definition.ts";
-import { circuitsNamed, listCircuits } from "../history/queries/circuits.ts";
+import { circuitsNamed, listCircuits, openCircuitNames, type StoredCircuit } from "../history/queries/circuits.ts";
 import type { PageQuery } from "../history/queries/keyset.ts";
 import { type Circuit, throughTask } from "../service/circuits.ts";
 import { nameAfter, pageOfNames } from "./paging.ts";
@@ -33,6 +33,33 @@ function splitCircuit(definitions: Definitions, name: string): Circuit | undefin
   return spec?.split ? { name, dagId, taskId, spec } : undefined;
 }
 
+function viewOf(circuit: Circuit, stored: StoredCircuit["snapshot"] | undefined, nowMs: number): CircuitView {
+  const snapshot = { failuresMs: [], waiting: 0, ...stored, spec: circuit.spec };
+  return throughTask(describeCircuit(circuit.name, snapshot, nowMs), circuit);
+}
+
+/** One of every task that has any, and more up to `length`: one task's many keys must not hide another task. */
+export async function sampleOpenCircuits(
+  { service, history }: Scope,
+  length: number,
+): Promise<{ circuits: CircuitView[]; total: number }> {
+  const { definitions } = service;
+  const defined = definedCircuits(definitions.dags.values());
+  const names = await history(openCircuitNames);
+  const open = names.flatMap((name) => defined.get(name) ?? splitCircuit(definitions, name) ?? []);
+  const byTask = Map.groupBy(open, ({ dagId, taskId }) => `${dagId}/${taskId}`);
+  const firsts = new Set([...byTask.values()].map(([first]) => first));
+  let room = length - firsts.size;
+  const shown = open.filter((circuit) => firsts.has(circuit) || room-- > 0);
+  const rows = await history(
+    circuitsNamed,
+    shown.map(({ name }) => name),
+  );
+  const snapshots = new Map(rows.map(({ name, snapshot }) => [name, snapshot]));
+  const views = shown.map((circuit) => viewOf(circuit, snapshots.get(circuit.name), service.now()));
+  return { circuits: views.filter(({ state }) => state !== "closed"), total: open.length };
+}
+
 /** Leaves out the circuits that the code no longer has, so a page can be shorter than `limit`. */
 export async function pageOfCircuits(
   { service, history }: Scope,
@@ -55,8 +82,7 @@ export async function pageOfCircuits(
   for (const name of new Set([...inRange, ...snapshots.keys()])) {
     const circuit = defined.get(name) ?? splitCircuit(definitions, name);
     if (!circuit) continue;
-    const snapshot = { failuresMs: [], waiting: 0, ...snapshots.get(name), spec: circuit.spec };
-    const view = throughTask(describeCircuit(name, snapshot, nowMs), circuit);
+    const view = viewOf(circuit, snapshots.get(name), nowMs);
     if (!states || states.includes(view.state)) views.set(name, view);
   }
   const names = pageOfNames(LIST, views.keys(), page);

@@ -1,31 +1,42 @@
+import { lateRuns, runsFailedSince, type RunsOfDags, runsWaitingSince } from "../history/queries/attention.ts";
 import { dagStatuses } from "../history/queries/dags.ts";
-import { listRuns } from "../history/queries/runs.ts";
-import { pageOfCircuits } from "./circuit-list.ts";
+import { sampleOpenCircuits } from "./circuit-list.ts";
 import type { Scope } from "./route.ts";
 import type { Overview } from "./schemas/system.ts";
 
-const limit = 50;
+const LIST_LENGTH = 50;
 const RECENT_MS = 24 * 3_600_000;
 const LONG_WAIT_MS = 15 * 60_000;
+
+const totalOf = ({ dags }: RunsOfDags): number => dags.reduce((total, { runs }) => total + runs, 0);
 
 export async function readOverview(scope: Scope): Promise<Overview> {
   const { service, history } = scope;
   const nowMs = service.now();
-  const [circuits, failed, late, waiting, statuses] = await Promise.all([
-    pageOfCircuits(scope, undefined, { state: ["open", "half_open"], limit }),
-    history(listRuns, { states: ["failed", "degraded"], limit }),
-    history(listRuns, { states: ["queued", "running"], late: true, limit }),
-    history(listRuns, { waitingSinceMs: nowMs - LONG_WAIT_MS, limit }),
+  const [open, failed, late, waiting, statuses] = await Promise.all([
+    sampleOpenCircuits(scope, LIST_LENGTH),
+    history(runsFailedSince, nowMs - RECENT_MS, LIST_LENGTH),
+    history(lateRuns, LIST_LENGTH),
+    history(runsWaitingSince, nowMs - LONG_WAIT_MS, LIST_LENGTH),
     history(dagStatuses),
   ]);
   const paused = [...statuses].filter(([dagId, status]) => status.paused && service.definitions.dags.has(dagId));
   return {
-    openCircuits: circuits.items,
-    failedRuns: failed.items.filter((run) => run.endedAt && Date.parse(run.endedAt) >= nowMs - RECENT_MS),
-    lateRuns: late.items,
-    longWaits: waiting.items.flatMap(({ dagId, runId, longestWait }) =>
+    openCircuits: open.circuits,
+    failedRuns: failed.runs,
+    failedDags: failed.dags,
+    lateRuns: late.runs,
+    lateDags: late.dags,
+    longWaits: waiting.runs.flatMap(({ dagId, runId, longestWait }) =>
       longestWait ? { dagId, runId, ...longestWait } : [],
     ),
-    pausedDags: paused.slice(0, limit).map(([dagId, status]) => ({ dagId, reason: status.pausedReason })),
+    waitingDags: waiting.dags,
+    pausedDags: paused.map(([dagId, status]) => ({ dagId, reason: status.pausedReason })),
+    totals: {
+      openCircuits: open.total,
+      failedRuns: totalOf(failed),
+      lateRuns: totalOf(late),
+      longWaits: totalOf(waiting),
+    },
   };
 }

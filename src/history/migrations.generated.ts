@@ -31,4 +31,11 @@ export const migrations: { name: string; statements: string[] }[] = [
       "CREATE VIEW `tries` AS select\n  dag_id, run_seq,\n  (select run_id from instance_pages as page where page.dag_id = old.dag_id and page.run_seq = old.run_seq) as run_id,\n  task_id, map_index, try_number, state, started_at, ended_at, reschedule_count, retry_reason, error, ran_on\nfrom replaced_tries as old\nunion all select\n  dag_id, run_seq, run_id,\n  task_id, map_index, try_number, state, started_at, ended_at, reschedule_count, retry_reason, error, ran_on\nfrom task_instances as latest\nwhere try_number > 0 and not exists (\n  select 1 from replaced_tries as old\n  where (old.dag_id, old.run_seq, old.task_id, old.map_index, old.try_number)\n    = (latest.dag_id, latest.run_seq, latest.task_id, latest.map_index, latest.try_number)\n);",
     ],
   },
+  {
+    name: "0001_bide_sessions_and_failures.sql",
+    statements: [
+      "CREATE TABLE `ended_sessions` (\n\t`expires_at_ms` integer NOT NULL,\n\t`id` text NOT NULL,\n\tPRIMARY KEY(`expires_at_ms`, `id`)\n) WITHOUT ROWID;",
+      "CREATE INDEX `runs_failed` ON `runs` (`ended_at`,`state`) WHERE state in ('failed', 'degraded');",
+    ],
+  },
 ];

@@ -20,6 +20,7 @@ const ofInstance = {
 
 /** SQLite uses a partial index only for a query that repeats its condition word for word. */
 export const unsuccessful = sql`state <> 'success'`;
+export const endedBadly = sql`state in ('failed', 'degraded')`;
 export const isLate = sql`late = 1`;
 
 export const runs = sqliteTable(
@@ -53,6 +54,7 @@ export const runs = sqliteTable(
     index("runs_by_date").on(run.logicalDate),
     index("runs_by_state").on(run.state, run.logicalDate).where(unsuccessful),
     index("runs_by_dag_state").on(run.dagId, run.state).where(unsuccessful),
+    index("runs_failed").on(run.endedAt, run.state).where(endedBadly),
     index("runs_late").on(run.late, run.logicalDate).where(isLate),
     index("runs_late_by_dag").on(run.dagId, run.late).where(isLate),
     index("runs_waiting")
@@ -201,8 +203,18 @@ export const audit = sqliteTable(
   ],
 );
 
-/** What the minute trigger keeps from one firing to the next. */
+export const endedSessions = sqliteTable(
+  "ended_sessions",
+  {
+    expiresAtMs: integer("expires_at_ms").notNull(),
+    id: text("id").notNull(),
+  },
+  // The time comes first, so that pruning needs no index.
+  (row) => [primaryKey({ columns: [row.expiresAtMs, row.id] })],
+);
+
+/** What the Worker keeps from one invocation to the next. */
 export const marks = sqliteTable("marks", {
-  name: text("name").$type<"schedules" | "base_url" | "last_minute" | "storage">().primaryKey(),
+  name: text("name").$type<"schedules" | "base_url" | "base_url_announced" | "last_minute" | "storage">().primaryKey(),
   value: text("value").notNull(),
 });

@@ -63,4 +63,10 @@ const wide = dag("wide");
 const first = wide.task("first", { run: () => null });
 for (let index = 1; index < 5000; index++) wide.task(`task-${index}`, { after: [first], run: () => null });
 
-export const options = { dags: [sync, refund, report, echo, mapped, wide], pools: { bank: { slots: 2 } } };
+const failing = ["stumbles", "falls"].map((id) => {
+  const flow = dag(id);
+  flow.task("fail", { run: () => Promise.reject(new Error("Down")) });
+  return flow;
+});
+
+export const options = { dags: [sync, refund, report, echo, mapped, wide, ...failing], pools: { bank: { slots: 2 } } };

@@ -36,6 +36,19 @@ describe("signing in", () => {
 });
 
 describe("operating", () => {
+  test("the home page counts every failure, and one DAG's many do not hide another's", async ({ bide, open }) => {
+    await bide.api.trigger("stumbles", {}, wait);
+    await bide.api.triggerBatch(
+      "falls",
+      Array.from({ length: 60 }, () => ({})),
+      wait,
+    );
+    const failed = (await open("/")).getByRole("region", { name: "Failed or degraded" });
+    await failed.getByRole("link", { name: /^falls.*and 59 more runs/ }).waitFor();
+    expect(await failed.getByRole("link", { name: /^stumbles/ }).count()).toBe(1);
+    expect(Number(await failed.locator(".count").textContent())).toBeGreaterThanOrEqual(61);
+  });
+
   test("triggers a run from its form and watches it reschedule", async ({ bide, open }) => {
     bide.statuses.set("partner", 429);
     const page = await open("/");

@@ -33,17 +33,27 @@ export const auditView = z
   .meta({ id: "AuditEntry" });
 export type AuditEntry = z.infer<typeof auditView>;
 
+const runsByDag = z.array(z.object({ dagId: z.string(), runs: z.int() }));
+
 export const overviewView = z
   .object({
     openCircuits: z.array(circuitView).describe("Open or half open."),
-    failedRuns: z.array(listedRunView).describe("Failed or degraded in the last 24 hours, newest first."),
+    failedRuns: z.array(listedRunView).describe("Failed or degraded in the last 24 hours, latest end first."),
+    failedDags: runsByDag.describe("Every DAG with such runs, and how many it has."),
     lateRuns: z.array(listedRunView).describe("Unfinished, and past their DAG's deadline."),
+    lateDags: runsByDag.describe("Every DAG with late runs, and how many it has."),
     longWaits: z
       .array(longestWaitView.extend({ dagId: z.string(), runId: z.string() }))
       .describe("Tasks that have waited over 15 minutes, longest first."),
+    waitingDags: runsByDag.describe("Every DAG with long waits, and how many of its runs have one."),
     pausedDags: z.array(z.object({ dagId: z.string(), reason: z.string().nullable() })),
+    totals: z
+      .object({ openCircuits: z.int(), failedRuns: z.int(), lateRuns: z.int(), longWaits: z.int() })
+      .describe("How long each of these lists would be if it were whole."),
   })
-  .describe("Each list holds 50 at most.")
+  .describe(
+    "A list of runs or waits has one of every DAG concerned, and of circuits one of every task; then more, up to 50.",
+  )
   .meta({ id: "Overview" });
 export type Overview = z.infer<typeof overviewView>;
 

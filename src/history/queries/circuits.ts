@@ -71,6 +71,13 @@ export async function circuitsNamed(db: D1Database, names: string[]): Promise<St
   return history.select({ name, snapshot }).from(circuits).where(inList(name, names));
 }
 
+/** Of those that are open or half open, in order. */
+export async function openCircuitNames(db: D1Database): Promise<string[]> {
+  const history = await openHistory(db);
+  const rows = await history.select({ name }).from(circuits).where(isNotNull(openedAtMs)).orderBy(name);
+  return rows.map((row) => row.name);
+}
+
 /** Those that are open or half open. */
 export async function countOpenCircuits(db: D1Database): Promise<number> {
   const history = await openHistory(db);

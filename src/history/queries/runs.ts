@@ -84,7 +84,7 @@ async function selectRuns(db: D1Database, query: RunQuery, taskStates: SQL<strin
   return keys.page(rows, query.limit, gridRow);
 }
 
-function gridRow(row: RunRow): GridRow {
+export function gridRow(row: RunRow): GridRow {
   return {
     graphId: row.graphId,
     taskStates: row.taskStates,

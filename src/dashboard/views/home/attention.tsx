@@ -1,4 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
+import { Link } from "@tanstack/react-router";
 import type { Overview, RunSummary } from "bide/client";
 import type { ReactNode } from "react";
 import { api } from "../../data/api.ts";
@@ -11,9 +12,6 @@ import { CircuitLink, RunLink } from "../../ui/links.tsx";
 import { Glyph, Tile } from "../../ui/state.tsx";
 import { Countdown, Elapsed, Relative } from "../../ui/time.tsx";
 import { circuitName } from "../guards/circuit-card.tsx";
-
-/** The API cuts each list here. */
-const LIST_LIMIT = 50;
 
 function Group({
   title,
@@ -32,14 +30,24 @@ function Group({
       <h2>
         <Tile state={state} />
         {title}
-        <span className="count">{count < LIST_LIMIT ? count : `${count}+`}</span>
+        <span className="count">{count.toLocaleString()}</span>
       </h2>
       <ul>{children}</ul>
     </section>
   );
 }
 
-function Entry({ name, when, children }: { name: string; when: ReactNode; children: ReactNode }): ReactNode {
+function Entry({
+  name,
+  when,
+  others = 0,
+  children,
+}: {
+  name: string;
+  when: ReactNode;
+  others?: number;
+  children: ReactNode;
+}): ReactNode {
   return (
     <>
       <span>
@@ -47,6 +55,7 @@ function Entry({ name, when, children }: { name: string; when: ReactNode; childr
         <span className="muted small nowrap">{when}</span>
       </span>
       <p className="muted small wrap">{children}</p>
+      {others > 0 && <p className="muted small">and {plural(others, "more run")}</p>}
     </>
   );
 }
@@ -58,24 +67,17 @@ function whatWentWrong({ state, note, taskCounts: { failed = 0, skipped = 0 } }:
   return `${looks[state].label}: ${note ?? counts}`;
 }
 
-/** An outage fails run after run, so each DAG is listed once, by its latest. */
-function FailedRuns({ runs }: { runs: RunSummary[] }): ReactNode {
-  return [...Map.groupBy(runs, (run) => run.dagId).values()].map(
-    ([latest, ...earlier]) =>
-      latest && (
-        <li key={latest.dagId}>
-          <RunLink to={latest}>
-            <Entry name={latest.dagId} when={<Relative at={latest.endedAt ?? latest.createdAt} />}>
-              {whatWentWrong(latest)}
-              {earlier.length > 0 && `. ${plural(earlier.length, "earlier run")} also did not succeed.`}
-            </Entry>
-          </RunLink>
-        </li>
-      ),
-  );
+/** An outage hits run after run, so each DAG is listed once, by its first entry, with how many others it has. */
+function oncePerDag<Item extends { dagId: string }>(items: Item[], dags: Overview["failedDags"]): [Item, number][] {
+  const byDag = Map.groupBy(items, (item) => item.dagId);
+  return dags.flatMap(({ dagId, runs }) => {
+    const first = byDag.get(dagId)?.[0];
+    return first ? [[first, runs - 1]] : [];
+  });
 }
 
-function Groups({ openCircuits, failedRuns, lateRuns, longWaits }: Overview): ReactNode {
+function Groups(overview: Overview): ReactNode {
+  const { openCircuits, failedRuns, failedDags, lateRuns, lateDags, longWaits, waitingDags, totals } = overview;
   if ([openCircuits, failedRuns, lateRuns, longWaits].every((list) => list.length === 0)) {
     return (
       <Notice tone="good" icon={<Glyph state="success" />}>
@@ -86,7 +88,7 @@ function Groups({ openCircuits, failedRuns, lateRuns, longWaits }: Overview): Re
   }
   return (
     <div className="attention">
-      <Group title="Open circuits" state="open" count={openCircuits.length}>
+      <Group title="Open circuits" state="open" count={totals.openCircuits}>
         {openCircuits.map((circuit) => (
           <li key={circuitName(circuit)}>
             <CircuitLink to={circuitAddress(circuit)}>
@@ -107,16 +109,32 @@ function Groups({ openCircuits, failedRuns, lateRuns, longWaits }: Overview): Re
             </CircuitLink>
           </li>
         ))}
+        {totals.openCircuits > openCircuits.length && (
+          <li>
+            <Link to="/circuits" className="muted small">
+              and {plural(totals.openCircuits - openCircuits.length, "more circuit")}
+            </Link>
+          </li>
+        )}
       </Group>
-      <Group title="Failed or degraded, last 24h" state="failed" count={failedRuns.length}>
-        <FailedRuns runs={failedRuns} />
+      <Group title="Failed or degraded, last 24h" state="failed" count={totals.failedRuns}>
+        {oncePerDag(failedRuns, failedDags).map(([run, others]) => (
+          <li key={run.dagId}>
+            <RunLink to={run}>
+              <Entry name={run.dagId} when={<Relative at={run.endedAt ?? run.createdAt} />} others={others}>
+                {whatWentWrong(run)}
+              </Entry>
+            </RunLink>
+          </li>
+        ))}
       </Group>
-      <Group title="Late runs" state="late" count={lateRuns.length}>
-        {lateRuns.map((run) => (
-          <li key={`${run.dagId}/${run.runId}`}>
+      <Group title="Late runs" state="late" count={totals.lateRuns}>
+        {oncePerDag(lateRuns, lateDags).map(([run, others]) => (
+          <li key={run.dagId}>
             <RunLink to={run}>
               <Entry
                 name={run.dagId}
+                others={others}
                 when={
                   <>
                     triggered <Relative at={run.createdAt} />
@@ -129,12 +147,13 @@ function Groups({ openCircuits, failedRuns, lateRuns, longWaits }: Overview): Re
           </li>
         ))}
       </Group>
-      <Group title="Long waits" state="waiting" count={longWaits.length}>
-        {longWaits.map((wait) => (
-          <li key={`${wait.dagId}/${wait.runId}`}>
+      <Group title="Long waits" state="waiting" count={totals.longWaits}>
+        {oncePerDag(longWaits, waitingDags).map(([wait, others]) => (
+          <li key={wait.dagId}>
             <RunLink to={wait}>
               <Entry
                 name={`${wait.dagId} / ${wait.taskId}`}
+                others={others}
                 when={
                   <>
                     for <Elapsed of={{ startedAt: wait.since, endedAt: null }} />
