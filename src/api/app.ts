@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { createMask } from "../core/mask.ts";
 import type { Runtime } from "../core/runtime.ts";
+import { formatThrown } from "../core/thrown.ts";
 import type { Definitions } from "../define/definition.ts";
 import { createService } from "../service/service.ts";
 import { serveDashboard } from "./dashboard.ts";
@@ -8,7 +9,7 @@ import type { ApiEnv } from "./env.ts";
 import { problem, problemFor } from "./problem.ts";
 import type { ApiContext } from "./route.ts";
 import { routes } from "./routes/index.ts";
-import { serveRoute } from "./serve-route.ts";
+import { type OnOperator, serveRoute } from "./serve-route.ts";
 
 const METHODS = ["GET", "POST", "PATCH", "DELETE"];
 const NOT_DASHBOARD = /^\/(api|hooks|events)(\/|$)/;
@@ -17,6 +18,7 @@ const NOT_DASHBOARD = /^\/(api|hooks|events)(\/|$)/;
 export function createApp<Env extends ApiEnv>(
   definitions: Definitions,
   runtimeFor: (env: Env) => Runtime,
+  onOperator?: OnOperator,
 ): Hono<{ Bindings: ApiEnv }> {
   const { basePath } = definitions;
   const app = new Hono<{ Bindings: ApiEnv }>({ strict: false });
@@ -24,7 +26,7 @@ export function createApp<Env extends ApiEnv>(
 
   for (const route of routes) {
     const path = basePath + route.path.replaceAll(/\{(\w+)\}/g, ":$1");
-    app.on(route.method, path, (c) => serveRoute(route, c, createService(runtimeOf(c), definitions)));
+    app.on(route.method, path, (c) => serveRoute(route, c, createService(runtimeOf(c), definitions), onOperator));
   }
 
   // Not a "*" route: a second match would put every request through Hono's slower middleware chain.
@@ -40,7 +42,7 @@ export function createApp<Env extends ApiEnv>(
 
   app.onError((error, c) =>
     problemFor(error, (cause) => {
-      const text = (cause instanceof Error && cause.stack) || String(cause);
+      const text = formatThrown(cause);
       const fields = { method: c.req.method, path: c.req.path, error: createMask(c.env, definitions.unmasked)(text) };
       runtimeOf(c).log("error", "request_failed", fields);
     }),

@@ -1,11 +1,10 @@
 import type { Context } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { type InexactNumbers, parseExactJson } from "../core/exact-numbers.ts";
 import { Refusal } from "../core/refusal.ts";
-import { messageOf } from "../define/errors.ts";
 
 // Fatal, so that text in another encoding is refused and not stored with its letters replaced.
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });
-const LONG_DIGITS = /\d{16}/;
 
 const tooLarge = (size: string, maxBytes: number): Refusal =>
   new Refusal("too_large", `The body is ${size} bytes, and the limit here is ${maxBytes}.`);
@@ -31,24 +30,8 @@ function decode(bytes: ArrayBuffer): string {
   }
 }
 
-/** A long id written as a number would silently become another id. */
-function refuseRounded(_key: string, value: unknown, context?: { source?: string }): unknown {
-  const source = context?.source ?? "";
-  if (typeof value !== "number" || Number.isSafeInteger(value) || !/^-?\d+$/.test(source)) return value;
-  if (String(value) === source) return value;
-  throw new Refusal(
-    "invalid",
-    `The number ${source.slice(0, 40)} is too long to be kept exactly. Send it as a string.`,
-  );
-}
-
 /** Undefined for an empty body. The content type is not asked for, since `curl -d` calls everything a form. */
-export async function readJson(c: Context, maxBytes: number): Promise<unknown> {
+export async function readJson(c: Context, maxBytes: number, inexact: InexactNumbers): Promise<unknown> {
   const text = decode(await readBytes(c, maxBytes));
-  if (text.trim() === "") return undefined;
-  try {
-    return JSON.parse(text, LONG_DIGITS.test(text) ? refuseRounded : undefined);
-  } catch (error) {
-    throw error instanceof Refusal ? error : new Refusal("invalid", `The body is not JSON: ${messageOf(error)}`);
-  }
+  return text.trim() === "" ? undefined : parseExactJson(text, "The body is not JSON", inexact);
 }

@@ -1,6 +1,7 @@
 // A route is data: one description serves requests and makes the OpenAPI document.
 import type { Context } from "hono";
 import type { z } from "zod";
+import type { InexactNumbers } from "../core/exact-numbers.ts";
 import type { Service } from "../service/service.ts";
 import type { ApiEnv } from "./env.ts";
 import type { Identity, Role } from "./schemas/system.ts";
@@ -44,6 +45,8 @@ export interface RouteSpec<Path = string, Query = unknown, Body = unknown, Resul
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;
   maxBodyBytes?: number;
+  /** Default "refuse". */
+  inexactNumbers?: InexactNumbers;
   /** With neither this nor `produces`, the answer has no body. */
   response?: z.ZodType<Result>;
   /** The media type of an answer that is text. */
@@ -75,6 +78,3 @@ export function route<
 
 /** The scheme and host of the request. A URL object would cost more than the rest of a trigger's handling. */
 export const originOf = ({ req: { url } }: ApiContext): string => url.slice(0, url.indexOf("/", "https://".length));
-
-/** Where this request reached Bide, for the event URLs of the runs that it starts. */
-export const baseUrlOf = ({ c, service }: Scope): string => originOf(c) + service.definitions.basePath;

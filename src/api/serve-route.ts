@@ -2,6 +2,7 @@ import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
 import { limits } from "../core/limits.ts";
 import { outageOf, type Service } from "../service/service.ts";
+import { baseUrlOf } from "./address.ts";
 import { authorize, identify, identifyBearer } from "./auth/identify.ts";
 import { missingBindings } from "./bindings.ts";
 import { readJson } from "./request-body.ts";
@@ -14,9 +15,10 @@ const DEFAULT_BODY_BYTES = 2 * limits.valueBytes;
 const noQuery = z.strictObject({});
 const historyOutage = outageOf("The D1 database");
 
-async function readBody(c: ApiContext, { body, maxBodyBytes = DEFAULT_BODY_BYTES }: Route): Promise<unknown> {
+async function readBody(c: ApiContext, route: Route): Promise<unknown> {
+  const { body, maxBodyBytes = DEFAULT_BODY_BYTES, inexactNumbers = "refuse" } = route;
   if (!body) return undefined;
-  const value = await readJson(c, maxBodyBytes);
+  const value = await readJson(c, maxBodyBytes, inexactNumbers);
   return validate("body", body, value === undefined && body instanceof z.ZodObject ? {} : value);
 }
 
@@ -26,12 +28,21 @@ function readQuery(c: ApiContext, route: Route): unknown {
   return validate("query", route.query ?? noQuery, queryOf(c));
 }
 
+/** Hears at which address each request of an operator has arrived. */
+export type OnOperator = (c: ApiContext, baseUrl: string) => void;
+
 /** One handler does it all, in place of a chain of middleware that would cost a promise a link on every request. */
-export async function serveRoute(route: Route, c: ApiContext, service: Service): Promise<Response> {
+export async function serveRoute(
+  route: Route,
+  c: ApiContext,
+  service: Service,
+  onOperator?: OnOperator,
+): Promise<Response> {
   const { allow } = route;
   const identity = allow === "anyone" ? undefined : authorize(identifyBearer(c) ?? (await identify(c)), allow);
   const missing = route.standsAlone ? [] : missingBindings(c.env);
   if (missing.length > 0) throw new HTTPException(503, { message: missing.join(" ") });
+  if (identity?.role === "operator") onOperator?.(c, baseUrlOf({ c, service }));
 
   const query = readQuery(c, route);
   const body = route.body && (await readBody(c, route));

@@ -4,11 +4,11 @@ import type { Definitions } from "../define/definition.ts";
 import { Consumer } from "./consumer.ts";
 import { Invocation } from "./invocation.ts";
 
-async function visit(invocation: Invocation, { dagIds, tickMs }: VisitMessage): Promise<void> {
+async function visit(invocation: Invocation, { dagIds, tickMs, baseUrl }: VisitMessage): Promise<void> {
   const { runtime } = invocation;
   const visitOne = (dagId: string): Promise<unknown> =>
     runtime
-      .callDag(dagId, "visit", { tickMs })
+      .callDag(dagId, "visit", { tickMs, baseUrl })
       .catch((error: unknown) => invocation.logFailure("visit_failed", error, { dagId }));
   await Promise.all(dagIds.map(visitOne));
 }

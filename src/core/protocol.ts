@@ -24,6 +24,7 @@ export interface VisitMessage {
   type: "visit";
   dagIds: string[];
   tickMs?: number;
+  baseUrl?: string;
 }
 
 export type QueueMessage = Ticket | VisitMessage;

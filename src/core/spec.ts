@@ -128,3 +128,5 @@ export interface Settings {
   /** For each asset, the DAGs that are scheduled on it. */
   assetReaders: ReadonlyMap<string, string[]>;
 }
+
+export const hasEventTask = ({ tasks }: DagSpec): boolean => tasks.some((task) => task.kind === "event");

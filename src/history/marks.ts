@@ -20,6 +20,16 @@ export async function writeMark(db: D1Database, name: MarkName, value: string): 
   return meta.size_after;
 }
 
+/** Answers with the value that stands. */
+export async function writeMarkIfUnset(db: D1Database, name: MarkName, value: string): Promise<string> {
+  const history = await openHistory(db);
+  const [, [row]] = await history.batch([
+    history.insert(marks).values({ name, value }).onConflictDoNothing(),
+    history.select().from(marks).where(eq(marks.name, name)),
+  ]);
+  return row?.value ?? value;
+}
+
 export async function deleteMark(db: D1Database, name: MarkName): Promise<void> {
   const history = await openHistory(db);
   await history.delete(marks).where(eq(marks.name, name));

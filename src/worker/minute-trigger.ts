@@ -1,10 +1,12 @@
 // Objects' own alarms start the ticks. The cron trigger is their backstop, and does the upkeep that has no object.
+import { createMask } from "../core/mask.ts";
 import { SYSTEM_DAG } from "../core/names.ts";
 import type { Runtime } from "../core/runtime.ts";
 import type { Definitions } from "../define/definition.ts";
 import { readMark, writeMark } from "../history/marks.ts";
 import { pruneHistory } from "../history/prune.ts";
 import { dagStatuses, dueDagIds } from "../history/queries/dags.ts";
+import { announceAddress, dagsWithEvents } from "./minute/address.ts";
 import { changedSchedules } from "./minute/schedule-changes.ts";
 import { alertIfFilling } from "./minute/storage-alert.ts";
 import { visitDags } from "./minute/visits.ts";
@@ -23,16 +25,23 @@ export async function registerSchedules(
   { BIDE_DB: db }: HistoryBinding,
   runtime: Runtime,
   definitions: Definitions,
-  baseUrl: string | undefined,
 ): Promise<void> {
-  await attempt(runtime, "register_schedules", async () => {
-    const moved = baseUrl !== undefined && baseUrl !== (await readMark(db, "base_url"));
-    const dagIds = new Set([
-      ...(moved ? dagsWithEvents(definitions) : []),
-      ...(await changedSchedules(db, definitions)),
-    ]);
-    await visitDags(runtime, [...dagIds], { baseUrl });
-    if (moved) await writeMark(db, "base_url", baseUrl);
+  await attempt(runtime, definitions, "register_schedules", async () => {
+    const [baseUrl, changed] = await Promise.all([readMark(db, "base_url"), changedSchedules(db, definitions)]);
+    await Promise.all([announceAddress(db, runtime, definitions, baseUrl), visitDags(runtime, changed, {})]);
+  });
+}
+
+/** Makes the address at which an operator reached Bide that of event URLs. Logs a failure, and answers false. */
+export function rememberAddress(
+  { BIDE_DB: db }: HistoryBinding,
+  runtime: Runtime,
+  definitions: Definitions,
+  baseUrl: string,
+): Promise<boolean> {
+  return attempt(runtime, definitions, "address", async () => {
+    if (baseUrl !== (await readMark(db, "base_url"))) await writeMark(db, "base_url", baseUrl);
+    await announceAddress(db, runtime, definitions, baseUrl);
   });
 }
 
@@ -48,33 +57,29 @@ export async function onMinute(
   const turn = minute % SWEEP_MINUTES;
   const done = await Promise.all([
     // This one needs no D1.
-    attempt(runtime, "sweep", () => {
+    attempt(runtime, definitions, "sweep", () => {
       const slice = [SYSTEM_DAG, ...definitions.dags.keys()].filter((_, at) => at % SWEEP_MINUTES === turn);
       return visitDags(runtime, slice, { tickMs });
     }),
-    attempt(runtime, "schedules", async () => {
+    attempt(runtime, definitions, "schedules", async () => {
       const [baseUrl, ...lists] = await Promise.all([
         readMark(db, "base_url"),
         changedSchedules(db, definitions),
         dueDagIds(db, scheduledTimeMs),
         turn === 0 ? removedDags(db, definitions) : [],
       ]);
+      // Just after a deploy, the announcement can reach old code that has no use for the address.
+      if (turn === 0) lists.push(dagsWithEvents(definitions));
       await visitDags(runtime, [...new Set(lists.flat())], { tickMs, baseUrl });
+      await announceAddress(db, runtime, definitions, baseUrl);
     }),
-    attempt(runtime, "prune", () => pruneHistory(db, runtime.now() - definitions.settings.retentionMs)),
-    attempt(runtime, "storage", async () => {
+    attempt(runtime, definitions, "prune", () => pruneHistory(db, runtime.now(), definitions.settings.retentionMs)),
+    attempt(runtime, definitions, "storage", async () => {
       const sizeBytes = await writeMark(db, "last_minute", String(runtime.now()));
       await alertIfFilling(db, runtime, sizeBytes);
     }),
   ]);
-  if (done.every(Boolean)) await attempt(runtime, "heartbeat", () => sendHeartbeat(runtime, definitions));
-}
-
-/** A run that no request started still needs the deployment's address for its event URLs. */
-function dagsWithEvents({ dags }: Definitions): string[] {
-  return [...dags.values()]
-    .filter(({ spec }) => spec.tasks.some((task) => task.kind === "event"))
-    .map(({ spec }) => spec.id);
+  if (done.every(Boolean)) await attempt(runtime, definitions, "heartbeat", () => sendHeartbeat(runtime, definitions));
 }
 
 /** Their objects still have runs to end and to prune. */
@@ -92,14 +97,19 @@ async function sendHeartbeat(runtime: Runtime, { heartbeatUrl }: Definitions): P
   if (!response.ok) throw new Error(`The heartbeat URL answered ${response.status}.`);
 }
 
-async function attempt(runtime: Runtime, duty: string, action: () => Promise<void>): Promise<boolean> {
+async function attempt(
+  runtime: Runtime,
+  { unmasked }: Definitions,
+  duty: string,
+  action: () => Promise<void>,
+): Promise<boolean> {
   try {
     await action();
     return true;
   } catch (error) {
     // Drizzle wraps D1's error in one that only repeats the query.
     const cause = error instanceof Error ? (error.cause ?? error) : error;
-    runtime.log("error", "upkeep_failed", { duty, error: String(cause) });
+    runtime.log("error", "upkeep_failed", { duty, error: createMask(runtime.env, unmasked)(String(cause)) });
     return false;
   }
 }

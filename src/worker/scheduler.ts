@@ -7,7 +7,7 @@ import { resolveDefinitions, type SchedulerOptions } from "../define/scheduler-o
 import { createRunClient, type RunClient } from "../service/run-client.ts";
 import { objectClasses, type ObjectClasses } from "./durable-objects.ts";
 import { entrypointClass, type EntrypointClass } from "./entrypoint.ts";
-import { onMinute, registerSchedules } from "./minute-trigger.ts";
+import { onMinute, registerSchedules, rememberAddress } from "./minute-trigger.ts";
 import { cloudflareRuntime, consumerRuntime, type Bindings } from "./runtime.ts";
 
 export interface TaskWorker {
@@ -35,7 +35,15 @@ export function createScheduler<const Dags extends readonly DagHandle[]>(
   options: SchedulerOptions<Dags>,
 ): Scheduler<Dags> {
   const definitions = resolveDefinitions(options);
-  const app = createApp(definitions, cloudflareRuntime);
+  let knownBaseUrl: string | undefined;
+  const app = createApp(definitions, cloudflareRuntime, ({ env, executionCtx }, baseUrl) => {
+    if (baseUrl === knownBaseUrl) return;
+    knownBaseUrl = baseUrl;
+    const remember = async (): Promise<void> => {
+      if (!(await rememberAddress(env, cloudflareRuntime(env), definitions, baseUrl))) knownBaseUrl = undefined;
+    };
+    executionCtx.waitUntil(remember());
+  });
   const client = (env: object): RunClient<Dags> => createRunClient<Dags>(cloudflareRuntime(env), definitions);
   let registered = false;
   return {
@@ -46,8 +54,7 @@ export function createScheduler<const Dags extends readonly DagHandle[]>(
     fetch(request, env, ctx) {
       if (!registered) {
         registered = true;
-        const baseUrl = new URL(request.url).origin + definitions.basePath;
-        ctx.waitUntil(registerSchedules(env as Bindings, cloudflareRuntime(env), definitions, baseUrl));
+        ctx.waitUntil(registerSchedules(env as Bindings, cloudflareRuntime(env), definitions));
       }
       return app.fetch(request, env, ctx as ExecutionContext);
     },

@@ -1,8 +1,13 @@
-// The cookie is a JWT signed with the token that signed in. Nothing is stored, and a new token ends its sessions.
+// The cookie is a JWT signed with the token that signed in, so a new token ends its sessions. D1 holds only the
+// sessions that were signed out.
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import { HTTPException } from "hono/http-exception";
 import type { CookieOptions } from "hono/utils/cookie";
 import { decodeJwt, errors, jwtVerify, SignJWT } from "jose";
-import { toBytes } from "../../define/webhooks/hmac.ts";
+import { sha256Hex, toBytes } from "../../define/webhooks/hmac.ts";
+import { hasSessionEnded, recordSessionEnd, type SessionKey } from "../../history/sessions.ts";
+import { outageOf } from "../../service/service.ts";
+import { missingBindings } from "../bindings.ts";
 import type { ApiContext } from "../route.ts";
 import { type Token, tokensOf } from "./tokens.ts";
 
@@ -17,28 +22,47 @@ const cookieOptions = (c: ApiContext, basePath: string): CookieOptions => ({
 });
 
 export async function startSession(c: ApiContext, basePath: string, token: Token): Promise<void> {
-  const jwt = await new SignJWT({ sub: token.variable })
+  const jwt = await new SignJWT({ sub: token.variable, jti: crypto.randomUUID() })
     .setProtectedHeader({ alg: "HS256" })
     .setExpirationTime(`${LIFETIME_SECONDS}s`)
     .sign(toBytes(token.secret));
   setCookie(c, COOKIE, jwt, { ...cookieOptions(c, basePath), maxAge: LIFETIME_SECONDS });
 }
 
-export function endSession(c: ApiContext, basePath: string): void {
-  deleteCookie(c, COOKIE, cookieOptions(c, basePath));
-}
-
-/** The token behind the request's cookie, if it has one that is still good. */
-export async function sessionToken(c: ApiContext): Promise<Token | undefined> {
+/** The session of the request's cookie, if that is authentic and in date. */
+async function readCookie(c: ApiContext): Promise<{ token: Token; key: SessionKey } | undefined> {
   const jwt = getCookie(c, COOKIE);
   if (!jwt) return undefined;
   try {
-    const { sub } = decodeJwt(jwt);
-    const token = tokensOf(c.env).find(({ variable }) => variable === sub);
-    if (token) await jwtVerify(jwt, toBytes(token.secret), { algorithms: ["HS256"], requiredClaims: ["exp"] });
-    return token;
+    const claims = decodeJwt(jwt);
+    const token = tokensOf(c.env).find(({ variable }) => variable === claims.sub);
+    if (!token) return undefined;
+    await jwtVerify(jwt, toBytes(token.secret), { algorithms: ["HS256"], requiredClaims: ["exp"] });
+    // Known by its claims, since base64 can spell one signature in several ways.
+    return { token, key: { expiresAtMs: (claims.exp ?? 0) * 1000, id: await sha256Hex(JSON.stringify(claims)) } };
   } catch (error) {
     if (error instanceof errors.JOSEError) return undefined;
     throw error;
   }
+}
+
+function databaseOf({ env }: ApiContext): D1Database {
+  if (!env.BIDE_DB) throw new HTTPException(503, { message: missingBindings(env).join(" ") });
+  return env.BIDE_DB;
+}
+
+const sessionOutage = outageOf("The D1 database, which knows who has signed out,");
+
+/** If D1 is down the cookie stays, or nobody could end the session that its copies still have. */
+export async function endSession(c: ApiContext, basePath: string): Promise<void> {
+  const session = await readCookie(c);
+  if (session) await recordSessionEnd(databaseOf(c), session.key).catch(sessionOutage);
+  deleteCookie(c, COOKIE, cookieOptions(c, basePath));
+}
+
+/** The token behind the request's cookie, if that is still good. Never cached: a sign-out holds everywhere at once. */
+export async function sessionToken(c: ApiContext): Promise<Token | undefined> {
+  const session = await readCookie(c);
+  if (!session || (await hasSessionEnded(databaseOf(c), session.key).catch(sessionOutage))) return undefined;
+  return session.token;
 }

@@ -7,7 +7,8 @@ import { type ListedRun, listRuns } from "../../history/queries/runs.ts";
 import { readRange, readWait } from "../../service/inputs.ts";
 import { type StartOptions, startRun, startRuns } from "../../service/runs.ts";
 import { requireKnownDag, syncDag, timezoneOf } from "../known-dags.ts";
-import { ALL_ROLES, baseUrlOf, type Call, READERS, route, type Scope, TRIGGERS } from "../route.ts";
+import { baseUrlOf, ensureAddress } from "../address.ts";
+import { ALL_ROLES, type Call, READERS, route, type Scope, TRIGGERS } from "../route.ts";
 import { pageOf } from "../schemas/common.ts";
 import {
   batchBody,
@@ -22,8 +23,12 @@ import {
 
 const TIMELINE_ENTRIES = 2_000;
 
-function startOptions(call: Call<string, { wait?: string }>): StartOptions {
-  return { trigger: "api", actor: call.identity.actor, baseUrl: baseUrlOf(call), wait: call.query.wait };
+async function startOptions(call: Call<"{dagId}", { wait?: string }>): Promise<StartOptions> {
+  const { actor, role } = call.identity;
+  const options = { trigger: "api", actor, wait: call.query.wait } as const;
+  if (role === "operator") return { ...options, baseUrl: baseUrlOf(call) };
+  await ensureAddress(call, call.path.dagId);
+  return options;
 }
 
 async function pageOfRuns(scope: Scope, query: z.output<typeof runsQuery>): Promise<Page<ListedRun>> {
@@ -47,7 +52,7 @@ export const runRoutes = [
       statuses: { 201: "The run is durable.", 200: "A run with this id and these params was there already." },
     },
     async (call) => {
-      const { run, created } = await startRun(call.service, call.path.dagId, call.body, startOptions(call));
+      const { run, created } = await startRun(call.service, call.path.dagId, call.body, await startOptions(call));
       if (created) call.c.status(201);
       return run;
     },
@@ -66,7 +71,7 @@ export const runRoutes = [
       statuses: { 201: "The runs are durable.", 200: "Every run was there already." },
     },
     async (call) => {
-      const started = await startRuns(call.service, call.path.dagId, call.body.runs, startOptions(call));
+      const started = await startRuns(call.service, call.path.dagId, call.body.runs, await startOptions(call));
       const created = started.filter((each) => each.created).length;
       if (created > 0) call.c.status(201);
       return { items: started.map((each) => each.run), created };

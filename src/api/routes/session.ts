@@ -40,13 +40,13 @@ export const sessionRoutes = [
       id: "signOut",
       method: "delete",
       path: "/api/v1/session",
-      summary: "Remove the session cookie",
+      summary: "End the session, and remove its cookie",
       allow: "anyone",
       standsAlone: true,
     },
     ({ c, service }) => {
       refuseOtherOrigins(c);
-      endSession(c, service.definitions.basePath);
+      return endSession(c, service.definitions.basePath);
     },
   ),
 ];

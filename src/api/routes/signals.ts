@@ -4,8 +4,9 @@ import { limits } from "../../core/limits.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { sendEvent } from "../../service/runs.ts";
 import { receiveWebhook } from "../../service/webhooks.ts";
+import { ensureAddress } from "../address.ts";
 import { readBytes } from "../request-body.ts";
-import { baseUrlOf, OPERATORS, route } from "../route.ts";
+import { OPERATORS, route } from "../route.ts";
 import { eventBody, eventReceiptView, webhookReceiptView } from "../schemas/runs.ts";
 
 /** More than params may hold, since a mapping can pick a little out of a large delivery. */
@@ -32,7 +33,7 @@ export const signalRoutes = [
       const webhook = service.definitions.dags.get(dagId)?.webhook;
       if (!webhook) throw new Refusal("not_found", "No DAG with this id has a webhook.");
       const body = new Uint8Array(await readBytes(c, WEBHOOK_BYTES));
-      const delivery = { dagId, body, headers: c.req.raw.headers, baseUrl: baseUrlOf(call) };
+      const delivery = { dagId, body, headers: c.req.raw.headers, beforeStart: () => ensureAddress(call, dagId) };
       const receipt = await receiveWebhook(service, webhook, delivery);
       if ("refused" in receipt) throw new HTTPException(401, { message: receipt.refused });
       if (receipt.runId !== null) c.status(202);
@@ -60,6 +61,7 @@ export const signalRoutes = [
       allow: "anyone",
       query: z.object({ key: z.string().max(limits.keyLength) }),
       body: eventBody,
+      inexactNumbers: "quote",
       response: eventReceiptView,
     },
     ({ service, path, query, body }) => {

@@ -19,7 +19,7 @@ export async function visitDags(
     v: MESSAGE_VERSION,
     type: "visit",
     dagIds: group,
-    tickMs: input.tickMs,
+    ...input,
   }));
   const results = await Promise.allSettled([
     ...groups(messages, MESSAGES_PER_SEND).map((batch) => runtime.send("", batch)),

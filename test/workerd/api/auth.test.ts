@@ -90,6 +90,34 @@ describe("the session cookie", () => {
     expect(signedOut.headers.get("set-cookie")).toMatch(/^bide_session=; Max-Age=0/);
   });
 
+  const signOut = (cookie: string, bindings = env) =>
+    serve("/api/v1/session", { method: "DELETE", headers: { cookie } }, bindings);
+
+  test("and every copy of it end with a sign-out, while other sessions of the token go on", async () => {
+    vi.useFakeTimers({ toFake: ["Date"] });
+    const [cookie, other] = [await cookieFor(TOKENS.operator), await cookieFor(TOKENS.operator)];
+    expect((await me(cookie)).status).toBe(200);
+    expect([(await signOut(cookie)).status, (await signOut(cookie)).status]).toEqual([204, 204]);
+    // The last character of a signature has bits to spare.
+    const respelled = cookie.slice(0, -1) + String.fromCharCode(cookie.charCodeAt(cookie.length - 1) + 1);
+    for (const copy of [cookie, respelled, `${cookie}=`]) expect((await me(copy, { ...env })).status).toBe(401);
+    expect((await me(other)).status).toBe(200);
+  });
+
+  test("is neither trusted nor dropped while D1 is down, and a token still works", async () => {
+    vi.spyOn(console, "error").mockImplementation(() => {});
+    const down = () => {
+      throw new Error("D1_ERROR: Network connection lost.");
+    };
+    const bindings = { ...env, BIDE_DB: { prepare: down, batch: down } };
+    const cookie = await cookieFor(TOKENS.operator);
+    expect((await me(cookie, bindings)).status).toBe(503);
+    const refused = await signOut(cookie, bindings);
+    expect([refused.status, refused.headers.get("set-cookie")]).toEqual([503, null]);
+    expect((await clientWith(TOKENS.operator, bindings).me()).role).toBe("operator");
+    expect((await me(cookie)).status).toBe(200);
+  });
+
   test("ends with its token, after a week, or when it is edited", async () => {
     const cookie = await cookieFor(TOKENS.viewer);
     expect((await me(cookie, { ...env, BIDE_VIEWER_TOKEN: "another-token-0123456789" })).status).toBe(401);

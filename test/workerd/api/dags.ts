@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { asset, dag, FailError } from "../../../src/index.ts";
+import { asset, dag, FailError, httpPolicy } from "../../../src/index.ts";
 
 export const SECRETS = {
   STANDARD_SECRET: "whsec_c3RhbmRhcmQtc2VjcmV0LWZvci10ZXN0cw==",
@@ -101,6 +101,21 @@ standard.task("echo", { run: ({ params }) => params });
 github.task("echo", { run: ({ params }) => params });
 stripe.task("echo", { run: ({ params }) => params });
 
+const review = dag("review", {
+  webhook: { scheme: "github", secret: secret("GITHUB_SECRET"), key: ({ body }: any) => body.title?.slice(0, 6) },
+});
+review.task("ask", { run: ({ eventUrl }) => eventUrl("verdict") });
+review.waitForEvent("verdict", { timeout: "1d" });
+
+const throttled = dag("throttled");
+throttled.task("call", {
+  retryPolicy: httpPolicy({ rescheduleTimeout: "1h", delay: "1ms" }),
+  run: ({ rescheduleCount, env }) => {
+    if (rescheduleCount === 0) throw new Response('{"reason":"rateLimitExceeded"}'.padEnd(100_000), { status: 403 });
+    throw new Error(`Sync failed with ${secret("BIDE_TOKEN")(env)}`, { cause: new Response(null, { status: 502 }) });
+  },
+});
+
 const doomed = dag("doomed");
 doomed.task("fail", {
   run: () => {
@@ -126,6 +141,8 @@ export const options = {
     standard,
     github,
     stripe,
+    review,
+    throttled,
     doomed,
   ],
   pools: { warehouse: { slots: 2 }, mail: { slots: 1, rateLimit: { limit: 10, per: "1m" } } },

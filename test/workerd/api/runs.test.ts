@@ -164,3 +164,12 @@ describe("reading", () => {
     expect(next.items.map((line) => line.tryNumber)).toEqual([2, 2]);
   });
 });
+
+test("a thrown Response is judged by its body, and an error keeps its cause", async () => {
+  const { runId } = await api.trigger("throttled", {}, WAIT);
+  expect(await api.getTaskInstance("throttled", runId, "call")).toMatchObject({
+    state: "failed",
+    rescheduleCount: 1,
+    error: { name: "Error", message: "Sync failed with ***; caused by HTTP 502" },
+  });
+});

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { signWebhook } from "../../../src/index.ts";
 import { SECRETS } from "./dags.ts";
-import { api, clientWith, env, ORIGIN, refusal, serve, TOKENS, WAIT } from "./support.ts";
+import { api, clientWith, env, ORIGIN, refusal, send, serve, TOKENS, WAIT } from "./support.ts";
 
 async function post(url: string, body: string, headers = {}, bindings = env) {
   const response = await serve(url, { method: "POST", body, headers }, bindings);
@@ -73,12 +73,12 @@ test("a stranger learns no DAG's name from a wrong one", async () => {
 
 test("an event is checked, recorded with its sender, and taken once", async () => {
   const { runId } = await api.trigger("approval");
-  const send = (value: unknown) => clientWith(TOKENS.onCall).sendEvent("approval", runId, "decide", value);
-  expect(await refusal(send({ approved: "yes" }))).toMatch(/^400 .*approved/);
+  const decide = (value: unknown) => clientWith(TOKENS.onCall).sendEvent("approval", runId, "decide", value);
+  expect(await refusal(decide({ approved: "yes" }))).toMatch(/^400 .*approved/);
   expect(await refusal(api.sendEvent("approval", runId, "ask", {}))).toMatch(/^400 .*takes no event/);
-  expect(await send({ approved: true })).toEqual({ created: true });
-  expect(await send({ approved: true })).toEqual({ created: false });
-  expect(await refusal(send({ approved: false }))).toMatch(/^409/);
+  expect(await decide({ approved: true })).toEqual({ created: true });
+  expect(await decide({ approved: true })).toEqual({ created: false });
+  expect(await refusal(decide({ approved: false }))).toMatch(/^409/);
   await api.getRun("approval", runId, WAIT);
   expect(await api.getTaskInstance("approval", runId, "decide")).toMatchObject({
     output: { approved: true },
@@ -97,4 +97,36 @@ test("a minted URL needs no token, and is good for its own run only", async () =
   expect((await post(url.replace("my%20run%3F", "other"), body)).status).toBe(403);
   expect(await post(url, body)).toEqual({ status: 200, body: { created: true } });
   expect((await api.getRun("approval", "my run?", WAIT)).state).toBe("success");
+});
+
+test("a long id arrives as text by a webhook and an event URL, and the API refuses it", async () => {
+  const body = '{"id":820982911946154508,"title":"Party🎉"}';
+  const headers = await signWebhook("github", { secret: SECRETS.GITHUB_SECRET, body });
+  const { runId } = (await post("/hooks/review", body, headers)).body;
+  const exact = { id: "820982911946154508", title: "Party🎉" };
+  expect(await api.getRun("review", runId)).toMatchObject({ params: exact, key: "Party\ufffd" });
+
+  for (const path of ["runs", `runs/${runId}/events/verdict`]) {
+    expect(await send("POST", `/dags/review/${path}`, `{"params":${body}}`)).toMatchObject({
+      status: 400,
+      body: { detail: expect.stringContaining("820982911946154508 is too large") },
+    });
+  }
+  const minted = async () => (await api.getTaskInstance("review", runId, "ask")).output as string;
+  await expect.poll(minted).toContain("/events/");
+  expect((await post(await minted(), body)).status).toBe(200);
+  await api.getRun("review", runId, WAIT);
+  expect((await api.getTaskInstance("review", runId, "verdict")).output).toEqual(exact);
+});
+
+test("a delivery with Svix's header names is accepted", async () => {
+  const body = '{"order":8}';
+  const signed = await signWebhook("standard", { secret: SECRETS.STANDARD_SECRET, body, id: "msg_8" });
+  const headers = Object.entries(signed).map(([name, value]) => [name.replace("webhook", "Svix"), value]);
+  expect(await post("/hooks/standard", body, headers)).toEqual({ status: 202, body: { runId: "webhook__msg_8" } });
+});
+
+test("the client neither sends NaN as null nor trips over half an emoji", async () => {
+  await expect(api.trigger("github", { params: { total: NaN } })).rejects.toThrow('"total" is NaN');
+  expect(await refusal(api.getRun("github", "\ud83c"))).toMatch(/^404/);
 });

@@ -4,8 +4,9 @@ import type { Runtime } from "../../../src/core/runtime.ts";
 import type { Definitions } from "../../../src/define/definition.ts";
 import { lastMinuteMs } from "../../../src/history/marks.ts";
 import { PRUNE_STEP } from "../../../src/history/prune.ts";
+import { recordSessionEnd } from "../../../src/history/sessions.ts";
 import { writeHistory } from "../../../src/history/writer.ts";
-import { onMinute, registerSchedules } from "../../../src/worker/minute-trigger.ts";
+import { onMinute, registerSchedules, rememberAddress } from "../../../src/worker/minute-trigger.ts";
 import { auditRecord, dagRecord, emptyHistory, range, rawDb, T0 } from "./support.ts";
 
 const DAY = 86_400_000;
@@ -38,7 +39,7 @@ async function setUp() {
     },
   } as unknown as Runtime;
   const env = { BIDE_DB: history.db };
-  async function visitsOf(action: () => Promise<void>) {
+  async function visitsOf(action: () => Promise<unknown>) {
     calls.length = sends.length = 0;
     await action();
     const direct = calls.filter(({ command }) => command === "visit").map(({ dagId }) => dagId);
@@ -51,15 +52,17 @@ async function setUp() {
     broken,
     log,
     minute: (definitions: Definitions, atMs = QUIET) => visitsOf(() => onMinute(atMs, env, runtime, definitions)),
-    request: (definitions: Definitions, baseUrl = "https://a.example") =>
-      visitsOf(() => registerSchedules(env, runtime, definitions, baseUrl)),
+    request: (definitions: Definitions) => visitsOf(() => registerSchedules(env, runtime, definitions)),
+    operatorAt: (baseUrl: string, definitions: Definitions) =>
+      visitsOf(() => rememberAddress(env, runtime, definitions, baseUrl)),
   };
 }
 
 afterEach(() => vi.restoreAllMocks());
 
 test("a new, changed or removed schedule is visited until its object confirms it", async () => {
-  const { db, request, minute, calls, measure } = await setUp();
+  const { db, request, operatorAt, minute, calls, measure } = await setUp();
+  await operatorAt("https://a.example", deployment({}));
   await writeHistory(
     db,
     ["same", "changed", "removed", "unscheduled"].map((id) => dagRecord(id, { scheduleSignature: "1" })),
@@ -93,11 +96,29 @@ test("a rollback before the newer schedule was confirmed is noticed", async () =
 });
 
 test("a DAG with an event task hears when the deployment's address changes", async () => {
-  const { request } = await setUp();
+  const { request, operatorAt } = await setUp();
   const definitions = deployment({ approval: "", plain: "" });
-  expect(await request(definitions)).toEqual(["approval"]);
   expect(await request(definitions)).toEqual([]);
-  expect(await request(definitions, "https://b.example")).toEqual(["approval"]);
+  expect(await operatorAt("https://a.example", definitions)).toEqual(["approval"]);
+  expect(await operatorAt("https://a.example", definitions)).toEqual([]);
+  expect(await operatorAt("https://b.example", definitions)).toEqual(["approval"]);
+});
+
+test.each(["request", "minute"] as const)("one that is deployed later hears it at the next %s", async (occasion) => {
+  const worker = await setUp();
+  await worker.operatorAt("https://a.example", deployment({ plain: "" }));
+  const definitions = deployment({ approval: "", plain: "" });
+  expect(await worker[occasion](definitions)).toEqual(["approval"]);
+  expect(worker.calls[0]?.input).toEqual({ baseUrl: "https://a.example" });
+  expect(await worker[occasion](definitions)).toEqual([]);
+});
+
+test("a session that was signed out is kept until its cookie has run out, whatever the retention", async () => {
+  const { db, minute } = await setUp();
+  await recordSessionEnd(db, { expiresAtMs: T0 - 1, id: "lapsed" });
+  await recordSessionEnd(db, { expiresAtMs: T0 + 1, id: "in date" });
+  await minute(deployment({}));
+  expect(await rawDb.prepare("select id from ended_sessions").raw()).toEqual([["in date"]]);
 });
 
 test("DAGs that are paused or not due cost the minute no rows", async () => {

@@ -1,0 +1,31 @@
+// A run that no operator's request started still needs the deployment's address for its event URLs.
+import type { Runtime } from "../../core/runtime.ts";
+import { hasEventTask } from "../../core/spec.ts";
+import type { Definitions } from "../../define/definition.ts";
+import { sha256Hex } from "../../define/webhooks/hmac.ts";
+import { readMark, writeMark } from "../../history/marks.ts";
+import { visitDags } from "./visits.ts";
+
+export const dagsWithEvents = ({ dags }: Definitions): string[] =>
+  [...dags.values()].filter(({ spec }) => hasEventTask(spec)).map(({ spec }) => spec.id);
+
+/** Tells the DAGs that have an event task, if the address or the list of them has changed since they were told. */
+export async function announceAddress(
+  db: D1Database,
+  runtime: Runtime,
+  definitions: Definitions,
+  baseUrl: string | undefined,
+): Promise<void> {
+  const dagIds = dagsWithEvents(definitions);
+  if (baseUrl === undefined || dagIds.length === 0) return;
+  const announcementOf = (address?: string): Promise<string> => sha256Hex(JSON.stringify([address, dagIds]));
+  if ((await announcementOf(baseUrl)) === (await readMark(db, "base_url_announced"))) return;
+  let told: string | undefined;
+  let latest: string | undefined = baseUrl;
+  // If the address moved meanwhile, these visits may have come after those with the new one.
+  while (latest !== told) {
+    await visitDags(runtime, dagIds, { baseUrl: latest });
+    [told, latest] = [latest, await readMark(db, "base_url")];
+  }
+  await writeMark(db, "base_url_announced", await announcementOf(told));
+}
