@@ -9,7 +9,10 @@ const SECRET_NAME =
 /** By its last word: "token_type" names no secret, and "user_token" does. */
 const DESCRIPTIVE_NAME =
   /(?:\b(?:type|kind|mode|method|algorithm|version|env|environment|region|zone|location|host|server|source|domain|endpoint|ur[il]|database|db|catalog|schema|bucket|project(?: id)?|user(?: id)?|email|scope|description|protocol)|name)s?$/;
+/** The fields of these are named for what they open, as in `{ passwords: { db } }`. */
+const LIST_OF_SECRETS = /(?:passwords|tokens|keys)$/;
 
+const RANDOM = /^(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z\d]+$/;
 const ONE_OR_TWO_WORDS = /^[A-Za-z][a-z]{0,14}(?:[ _./-][A-Za-z][a-z]{0,14})?$/;
 const WORD = /^(?:[A-Z]?[a-z]{1,14}(?:[A-Z][a-z]{2,14})*|[A-Z]{1,12})?\d{0,4}$/;
 
@@ -23,7 +26,7 @@ const SETTINGS = [
   /(?:^|[\s&,])([\w.-]{1,64})=("[^"]*"|'[^']*'|[^\s&,;]+)/g,
 ];
 const AFTER_SCHEME = /^(?:(?:[\w-]+: *)?(?:bearer|basic|token|bot|api-?key) +|whsec_)(\S+)$/i;
-const AFTER_USER = /^[^\s:/]+:(?!\/\/) ?(\S+)$/;
+const AFTER_USER = /^[^\s:/]+:(?!\/\/) ?(.+)$/;
 const PEM_BODY = /-----BEGIN [^-]+-----([^]+?)-----END/g;
 /** How JSON, a PEM key and Basic credentials start in base64. */
 const BASE64_DOCUMENT = /^(?:Basic +|(?=eyJ|ewo|ew0|LS0t))([A-Za-z\d+/=\s]+)$/;
@@ -60,7 +63,7 @@ const isToken = (text: string): boolean =>
 /** `path` is the names that lead to the field. In doubt it is a secret, as every whole variable is. */
 function isSecretField(path: string[], text: string): boolean {
   const names = path.map(wordsOf);
-  if (DESCRIPTIVE_NAME.test(names.at(-1) ?? "")) return false;
+  if (DESCRIPTIVE_NAME.test(names.at(-1) ?? "")) return LIST_OF_SECRETS.test(names.at(-2) ?? "") || RANDOM.test(text);
   if (names.some((name) => SECRET_NAME.test(name))) return true;
   return !ONE_OR_TWO_WORDS.test(text) && !URL_START.test(text);
 }
@@ -100,7 +103,7 @@ function partsOfText(text: string, depth: number): string[] {
     ...(decoded ? [decoded, ...partsOfText(decoded, depth + 1)] : []),
     ...tokens.flatMap((token) => (token.includes("://") ? partsOfUrl(token.replace(/^\w+=/, "")) : [])),
     ...tokens.filter((token) => !/=[^=]/.test(token) && isToken(token)),
-    ...tokens.flatMap((token) => AFTER_USER.exec(URL_START.test(token) ? "" : token)?.[1] ?? []),
+    ...[text, ...tokens].flatMap((token) => AFTER_USER.exec(URL_START.test(token) ? "" : token)?.[1] ?? []),
     ...partsOfSettings(text),
     ...partsOfPem(text),
     ...(AFTER_SCHEME.exec(text)?.slice(1) ?? []),

@@ -61,6 +61,13 @@ test.each<[string, unknown, string[], string[]]>([
   ["a PEM key", PEM, [...PEM_LINES, PEM_LINES.join("")], ["-----BEGIN PRIVATE KEY-----"]],
   ["a PEM key on one line", PEM.replaceAll("\n", "\\n"), PEM_LINES, []],
   ["a user and a password", "reporting:swordfishes", ["swordfishes"], ["reporting"]],
+  ["a password with spaces", "reporting:two more words", ["two more words"], ["reporting"]],
+  [
+    "secrets named for what they open",
+    { passwords: { db: "swordfishes" }, server: "k3J9x0Qm2" },
+    ["swordfishes", "k3J9x0Qm2"],
+    [],
+  ],
   ["a bearer header", "Bearer swordfishes", ["swordfishes"], []],
   ["a basic header", `Basic ${btoa("reporting:swordfishes")}`, ["swordfishes"], ["reporting"]],
   ["a list of keys", "sk_live_4eC39HqLyjWD, sk_live_9zX81KpMnbVC", ["sk_live_4eC39HqLyjWD"], []],
