@@ -97,6 +97,7 @@ export function queueRun(state: DagState, run: Run): void {
   const { header } = run;
   header.state = "queued";
   header.endedAt = header.counts = header.note = undefined;
+  listByDate(state, header);
   touchHeader(state, run);
   if (header.key !== undefined && !joinKeyLine(state, run, header.key)) return;
   if (!state.mayHaveQueued && canStart(state)) startRun(state, run);

@@ -58,7 +58,7 @@ function preview(state: DagState, timetable: Timetable, backfill: Backfill): Bac
     tick = tickAfter(timetable, tick, backfill.to)
   ) {
     const works = [...workFor(state, timetable, tick, backfill)];
-    backfill.doneTo = works.at(-1)?.end ?? backfill.doneTo;
+    backfill.doneTo = Math.max(tick, works.at(-1)?.end ?? tick, backfill.doneTo ?? tick);
     const rerun = works.find(({ action }) => action === "rerun");
     const tasks = rerun && graphById(state, readHeader(state, tickRunId(rerun.end))?.graphId ?? 0).tasks;
     const change = tasks && compareGraphs(tasks, state.spec?.tasks);

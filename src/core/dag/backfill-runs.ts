@@ -10,7 +10,7 @@ export interface Backfill {
   to: number;
   /** The next tick to deal with. */
   next?: number;
-  /** The end of the last run that it made or reopened. */
+  /** The time up to which all is dealt with. */
   doneTo?: number;
   maxActiveRuns: number;
   fresh?: boolean;

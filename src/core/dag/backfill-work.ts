@@ -25,15 +25,15 @@ function* fillGap(state: DagState, start: number, end: number): Generator<Work> 
   }
 }
 
-/** In order of time, leaving out the time up to `doneTo`. */
+/** In order of time, from `doneTo` on, so that the runs join even if the schedule changes meanwhile. */
 export function* workFor(
   state: DagState,
   timetable: Timetable,
   tick: number,
-  { reprocess, doneTo = -Infinity }: { reprocess: Reprocess; doneTo?: number },
+  { reprocess, doneTo }: { reprocess: Reprocess; doneTo?: number },
 ): Generator<Work> {
   const own = readHeader(state, tickRunId(tick));
-  let at = Math.max(timetable.previous(tick) ?? tick - 1, doneTo);
+  let at = doneTo ?? timetable.previous(tick) ?? tick - 1;
   if (reprocess === "all") {
     if (!own) yield { action: "create", start: at, end: tick };
     else if (isRunFinished(own.state))

@@ -56,7 +56,6 @@ export function endBackfill(state: DagState, backfill: Backfill, endState: "fini
 
 function start(state: DagState, backfill: Backfill, { action, start: intervalStart, end }: Work): void {
   const runId = tickRunId(end);
-  backfill.doneTo = end;
   backfill.activeRunIds.push(runId);
   if (action === "create") {
     const origin = { runId, logicalDate: end, intervalStart, triggeredBy: backfill.createdBy, backfillId: backfill.id };
@@ -78,6 +77,7 @@ function step(state: DagState, backfill: Backfill): boolean {
     const tick = backfill.next;
     const [work, more] = workFor(state, timetable, tick, backfill);
     state.metaChanged = true;
+    backfill.doneTo = more ? work?.end : Math.max(tick, work?.end ?? tick, backfill.doneTo ?? tick);
     if (more) backfill.total++;
     else backfill.next = tickAfter(timetable, tick, backfill.to);
     if (!work) {

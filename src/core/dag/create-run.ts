@@ -5,7 +5,6 @@ import { isInBackfill } from "./backfill-runs.ts";
 import { currentGraph } from "./graph.ts";
 import { prefixes } from "./keys.ts";
 import { writeParams } from "./params.ts";
-import { listByDate } from "./past.ts";
 import { holdNew, wakeRunById } from "./residency.ts";
 import { stopRun } from "./run-ending.ts";
 import { readHeader } from "./run-storage.ts";
@@ -61,7 +60,6 @@ export function createRun(state: DagState, origin: RunOrigin, params: string): R
     ...origin,
   };
   if (isLive && spec?.deadlineMs !== undefined) header.deadlineAt = state.now + spec.deadlineMs;
-  listByDate(state, header);
   const run = new Run(header, graph);
   writeParams(state, run, params);
   holdNew(state, run);

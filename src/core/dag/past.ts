@@ -1,13 +1,15 @@
 // `dependsOnPast`: a task waits for the same task in the run with the logical date before.
+import { tickRunId } from "../names.ts";
 import type { TaskSpec } from "../spec.ts";
 import { isRunFinished } from "../states.ts";
 import type { Instance } from "./instance.ts";
 import { channels, keys, prefixes } from "./keys.ts";
-import { wakeRun } from "./residency.ts";
-import { readRun } from "./run-storage.ts";
+import { wakeRun, wakeRunById } from "./residency.ts";
+import { readHeader, readRun } from "./run-storage.ts";
 import type { Run, RunHeader } from "./run.ts";
 import type { DagState } from "./state.ts";
-import { move } from "./transition.ts";
+import { latestTickRun } from "./tick-runs.ts";
+import { move, touchHeader } from "./transition.ts";
 
 function neighbour(state: DagState, header: RunHeader, side: "before" | "after"): Run | undefined {
   const bound = side === "before" ? { end: keys.dated(header), reverse: true } : { startAfter: keys.dated(header) };
@@ -24,8 +26,18 @@ export function listByDate(state: DagState, header: RunHeader): void {
 const satisfies = (past: Instance | undefined): boolean =>
   past?.state === "success" || (past?.state === "skipped" && !past.outage);
 
+/** The tick before may have run when the code had no `dependsOnPast` yet. */
+function listTickBefore(state: DagState, { logicalDate }: RunHeader): void {
+  const tick = latestTickRun(state, logicalDate - 1);
+  if (tick === undefined || readHeader(state, tickRunId(tick))?.dated) return;
+  const run = wakeRunById(state, tickRunId(tick));
+  listByDate(state, run.header);
+  touchHeader(state, run);
+}
+
 /** The id of the earlier run that holds this instance back, if one does. */
 export function blockedByPast(state: DagState, instance: Instance): string | undefined {
+  listTickBefore(state, instance.run.header);
   const previous = neighbour(state, instance.run.header, "before");
   if (!previous?.graph.indexOf.has(instance.shape.id)) return undefined;
   return satisfies(previous.find(instance.shape.id, -1)) ? undefined : previous.header.runId;

@@ -81,7 +81,12 @@ export function deleteRun(state: DagState, { runId, actor }: InputOf<DagCommands
   }
   state.audit(actor, "run.delete", "Deleted", runId);
   state.meta.hasDeletedRuns = state.metaChanged = true;
-  remember(state, `deleted/${runId}`, JSON.stringify([digestSentParams(state, run.header), run.header.keyRound]));
+  const { logicalDate, keyRound } = run.header;
+  remember(
+    state,
+    `deleted/${runId}`,
+    JSON.stringify({ sent: digestSentParams(state, run.header), logicalDate, keyRound }),
+  );
   removeRun(state, run);
 }
 

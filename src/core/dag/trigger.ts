@@ -21,12 +21,17 @@ function intervalAt({ spec }: DagState, logicalDate: number): Pick<RunOrigin, "i
   return intervalEnd === undefined ? {} : { intervalStart: spec?.timetable?.previous(intervalEnd), intervalEnd };
 }
 
-/** Under the id of a deleted run, other params are other work, which services must not take for a repeat. */
-function keyRoundFor(state: DagState, { runId, params }: NewRun): number | undefined {
+/** Under the id of a deleted run, other params or another date are other work, which services must not take for a repeat. */
+function keyRoundFor(state: DagState, { runId, params, logicalDateMs }: NewRun): number | undefined {
   if (!state.meta.hasDeletedRuns) return undefined;
-  const deleted = readJson<[params: string, keyRound: number | null]>(state.store, keys.seen(`deleted/${runId}`));
+  const deleted = readJson<{ sent: string; logicalDate: number; keyRound?: number }>(
+    state.store,
+    keys.seen(`deleted/${runId}`),
+  );
   if (!deleted) return undefined;
-  return deleted[0] === digestJson(params) ? (deleted[1] ?? undefined) : state.nextId();
+  const isRepeat =
+    deleted.sent === digestJson(params) && (logicalDateMs ?? deleted.logicalDate) === deleted.logicalDate;
+  return isRepeat ? deleted.keyRound : state.nextId();
 }
 
 /** Returns for each run whether it is new. */

@@ -43,10 +43,25 @@ describe("runs", () => {
     });
     expect(await text("clear report bad --task build --downstream --dry-run")).toMatch(/Would clear 2 .*failed/);
     expect(await json("clear report --from 2020-02-02 --to 2020-02-02")).toEqual([
-      { runId: "bad", changed: 2, refused: null },
+      { runId: "bad", changed: 2, joins: [], leaves: [], refused: null },
     ]);
     expect((await bide("wait report bad")).code).toBe(3);
-    expect((await json("mark report bad build success")).changed).toContainEqual({ taskId: "build", mapIndex: -1 });
+    expect((await json('mark report bad build success --output "mended"')).changed).toContainEqual({
+      taskId: "build",
+      mapIndex: -1,
+    });
+    expect((await bide("wait report bad")).code).toBe(0);
+    expect(await json("tasks report bad")).toMatchObject([{ output: "mended" }, { output: "mended" }]);
+  });
+
+  test("clear --fresh gives a new idempotency key, and a plain clear does not", async () => {
+    const keys = [];
+    for (const line of ["trigger keyed --run-id keys", "clear keyed keys", "clear keyed keys --fresh"]) {
+      await bide(line);
+      await bide("wait keyed keys");
+      keys.push((await json("tasks keyed keys"))[0].output);
+    }
+    expect(keys).toEqual(["keyed/keys/key", "keyed/keys/key", expect.stringMatching(/^keyed\/keys\/key./)]);
   });
 
   test("a paused DAG keeps its run queued, and a cancel exits with 4", async () => {

@@ -38,8 +38,11 @@ const hooked = dag("hooked", {
 });
 hooked.task("take", { run: ({ params }) => params.id });
 
+const keyed = dag("keyed");
+keyed.task("key", { run: ({ idempotencyKey }) => idempotencyKey });
+
 const scheduler = createScheduler({
-  dags: [report, guarded, approval, yearly, hooked],
+  dags: [report, guarded, approval, yearly, hooked, keyed],
   pools: { warehouse: { slots: 4 } },
 });
 export const { DagObject, TaskObject, RunnerObject } = scheduler;

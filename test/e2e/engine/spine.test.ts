@@ -14,6 +14,22 @@ describe.each([
     );
   });
 
+  test.for(["timeout", "cancel"])("after a %s, a task's finally block can still make its calls", async (limit) => {
+    const flush = gate();
+    bide.answers.locking = ({ from }) => (from === "flush" ? flush.answer : "succeed");
+    const calls = (from: string) => bide.callsOf({ dagId: "locking", runId: limit, from });
+    await bide.client.trigger("locking", { runId: limit, params: { limit } });
+    await expect.poll(() => calls("lock")).toHaveLength(1);
+    if (limit === "cancel") await bide.client.cancelRun("locking", limit);
+    await expect.poll(() => calls("flush")).toHaveLength(1);
+    // History follows half a second behind, by when the consumer has long had nothing left to do.
+    await expect
+      .poll(() => bide.sql(`select 1 from runs where run_id = '${limit}' and ended_at not null`))
+      .toHaveLength(1);
+    flush.open();
+    await expect.poll(() => calls("unlock")).toHaveLength(1);
+  });
+
   test("a task that is always busy is rescheduled twice in each of its two tries, then fails", async () => {
     bide.answers.cluster = ({ from }) => (from === "run" ? "busy" : "succeed");
     expect(await bide.run("cluster", "r")).toMatchObject({ state: "failed" });

@@ -94,3 +94,22 @@ test.each(fullFiles)("%s keeps its keys, event URLs, backfill, skips and unsent 
       expect.arrayContaining(["run_failed guarded failed", "run_failed skipping failed", "circuit_opened guarded "]),
     );
 });
+
+test("a repair of what format 1 stored keeps its keys, and ends its event URLs", async () => {
+  const bide = await open("format-1.json");
+  const { client } = bide;
+  await client.clearRun("payroll", "paid", { taskIds: ["people"], downstream: true });
+  await bide.ended("payroll", "paid");
+  expect((await client.getTaskInstance("payroll", "paid", "pay")).output).toEqual([
+    expect.stringMatching(/^payroll\/paid\/pay\/[\da-f]{32}$/),
+    ...[0, 1, 2].map((index) => `payroll/paid/pay/${index}`),
+  ]);
+
+  const url = new URL((await client.getTaskInstance("review", "revised", "ask")).output as string);
+  await client.clearRun("review", "revised", { taskIds: ["ask"] });
+  expect((await fetch(bide.worker.url + url.pathname + url.search, { method: "POST", body: "1" })).status).toBe(410);
+
+  await client.clearRun("review", "marked", { taskIds: ["publish"] });
+  await bide.ended("review", "marked");
+  expect((await client.getTaskInstance("review", "marked", "publish")).error?.name).toBe("MissingOutput");
+});

@@ -129,3 +129,14 @@ test("without catchup, the ticks that a later endDate adds in the past are liste
   await change({ endDate: undefined });
   expect(await kit.skippedTicks("flow")).toMatchObject([{ first: "2027-01-03T06:00:00.000Z", count: 3 }]);
 });
+
+test("the runs of a backfill join when the schedule changes while it is paused", async () => {
+  const { loaded, change } = loader({ schedule: "0 6 * * *" });
+  await kit.pause("flow");
+  const { backfillId } = await kit.backfill("flow", { from: "2026-12-10", to: "2026-12-12" });
+  await kit.steerBackfill("flow", backfillId!, "pause");
+  await change({ schedule: "0 7 * * *" });
+  await kit.unpause("flow");
+  await kit.steerBackfill("flow", backfillId!, "resume");
+  expect(loaded).toEqual(["09T07-10T06", "10T06-10T07", "10T07-11T07", "11T07-12T07"]);
+});

@@ -1,4 +1,5 @@
-import { createScheduler, dag } from "bide";
+import { createScheduler, dag, type TaskContext } from "bide";
+import { z } from "zod";
 import { BusyError, callOutside, run, settings } from "./outside.ts";
 
 const cluster = dag("cluster");
@@ -24,7 +25,21 @@ const plain = ["slow", "other"].map((id) => {
   return each;
 });
 
+/** It holds a lock until its signal aborts, and needs two calls to give that back. */
+const locking = dag("locking", { params: z.object({ limit: z.enum(["timeout", "cancel"]) }) });
+async function holdLock(context: TaskContext) {
+  try {
+    await callOutside(context, "lock");
+    await new Promise((_, reject) => (context.signal.aborted ? reject() : (context.signal.onabort = reject)));
+  } finally {
+    await callOutside(context, "flush");
+    await callOutside(context, "unlock");
+  }
+}
+locking.task("timeout", { when: ({ params }) => params.limit === "timeout", timeout: "200ms", run: holdLock });
+locking.task("cancel", { when: ({ params }) => params.limit === "cancel", run: holdLock });
+
 const { maxRunners } = settings<{ maxRunners?: number }>();
-const scheduler = createScheduler({ dags: [cluster, guarded, recovering, ...plain], maxRunners });
+const scheduler = createScheduler({ dags: [cluster, guarded, recovering, locking, ...plain], maxRunners });
 export const { DagObject, TaskObject, RunnerObject } = scheduler;
 export default scheduler;
