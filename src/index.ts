@@ -1,4 +1,4 @@
-export type { Alert } from "./core/alert.ts";
+export type { Alert } from "./contract/alert.ts";
 export { slackAlerts, webhookAlerts } from "./define/alert-channels.ts";
 export { type Asset, asset } from "./define/asset.ts";
 export type { Dag, DagHandle, DagOptions, ParamsInputOf } from "./define/dag-types.ts";
@@ -20,5 +20,5 @@ export type { RetryDecision, RetryPolicy, RetryRule } from "./define/policy/type
 export type { PoolOptions, SchedulerOptions } from "./define/scheduler-options.ts";
 export type { CircuitBreakerOptions, Task, TaskDefaults } from "./define/task-types.ts";
 export { signWebhook } from "./define/webhooks/schemes.ts";
-export type { RunClient } from "./service/run-client.ts";
+export type { RunClient } from "./operations/run-client.ts";
 export { createScheduler, createTaskWorker } from "./worker/scheduler.ts";

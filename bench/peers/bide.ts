@@ -1,4 +1,4 @@
-import type { RunView } from "../../src/core/views/run.ts";
+import type { RunView } from "../../src/contract/views/run.ts";
 import { startWorker } from "../../test/support/server.ts";
 import { onLog } from "../support/server.ts";
 import { poll } from "../support/timing.ts";

@@ -1,4 +1,4 @@
-import { limits } from "../../src/core/limits.ts";
+import { limits } from "../../src/contract/limits.ts";
 import { liveHeapMb } from "../support/heap.ts";
 import { settled } from "../support/metering.ts";
 import { formatNumber } from "../support/report.ts";

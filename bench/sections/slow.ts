@@ -1,4 +1,4 @@
-import { limits } from "../../src/core/limits.ts";
+import { limits } from "../../src/contract/limits.ts";
 import type { Section } from "../support/section.ts";
 import { runToEnd, type Server, withServer } from "../support/server.ts";
 import { inSequence, median, poll, timed } from "../support/timing.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { RunView } from "../../src/core/views/run.ts";
+import type { RunView } from "../../src/contract/views/run.ts";
 import { shapes, taskCount } from "../peers/shapes.ts";
 import { liveHeapMb } from "../support/heap.ts";
 import { atRate } from "../support/load.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { type Client, createClient } from "../../src/client/index.ts";
-import { limits } from "../../src/core/limits.ts";
-import type { RunView } from "../../src/core/views/run.ts";
+import { limits } from "../../src/contract/limits.ts";
+import type { RunView } from "../../src/contract/views/run.ts";
 import { type RunningWorker, startWorker, type WorkerOptions } from "../../test/support/server.ts";
 import type { BenchSettings } from "../workers/settings.ts";
 import { withScratch } from "./scratch.ts";

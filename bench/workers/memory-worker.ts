@@ -1,5 +1,5 @@
 import { dag, type TaskContext } from "bide";
-import { limits } from "../../src/core/limits.ts";
+import { limits } from "../../src/contract/limits.ts";
 import { grid, mapped } from "./dags.ts";
 import { deploy } from "./deploy.ts";
 

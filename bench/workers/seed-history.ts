@@ -1,8 +1,8 @@
 // Made-up past runs of the fleet, written by the product's own history writer.
-import type { HistoryRecord, RunRecord, StoredInstance } from "../../src/core/history.ts";
-import { tickRunId } from "../../src/core/names.ts";
-import { taskStates } from "../../src/core/states.ts";
-import { iso } from "../../src/core/text.ts";
+import type { HistoryRecord, RunRecord, StoredInstance } from "../../src/contract/history.ts";
+import { tickRunId } from "../../src/engine/kernel/names.ts";
+import { taskStates } from "../../src/contract/states.ts";
+import { iso } from "../../src/engine/kernel/values/text.ts";
 import { writeHistory } from "../../src/history/writer.ts";
 import { taskName } from "../peers/shapes.ts";
 import { FLEET_LEVELS, fleetDagId } from "./settings.ts";

@@ -1,5 +1,5 @@
 // An event URL carries a key, so whoever chooses its host gets the key. Only an operator may move that address.
-import { hasEventTask } from "../core/spec.ts";
+import { hasEventTask } from "../contract/spec.ts";
 import { writeMarkIfUnset } from "../history/marks.ts";
 import { perEnv } from "./env.ts";
 import { originOf, type Scope } from "./route.ts";

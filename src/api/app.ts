@@ -1,9 +1,9 @@
 import { Hono } from "hono";
-import { createMask } from "../core/mask.ts";
-import type { Runtime } from "../core/runtime.ts";
-import { formatThrown } from "../core/thrown.ts";
+import { createMask } from "../engine/kernel/secrets/mask.ts";
+import type { Runtime } from "../engine/kernel/runtime.ts";
+import { formatThrown } from "../engine/kernel/values/thrown.ts";
 import type { Definitions } from "../define/definition.ts";
-import { createService } from "../service/service.ts";
+import { createService } from "../operations/service.ts";
 import { serveDashboard } from "./dashboard.ts";
 import type { ApiEnv } from "./env.ts";
 import { problem, problemFor } from "./problem.ts";

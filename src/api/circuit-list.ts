@@ -1,13 +1,13 @@
 // History knows only the circuits that have changed, and the code only those that are not split by key. A list is both.
-import { describeCircuit } from "../core/guard/circuit-view.ts";
-import { circuitObjectName, circuitOwner } from "../core/names.ts";
-import type { CircuitState } from "../core/states.ts";
-import type { Page } from "../core/views/common.ts";
-import type { CircuitView } from "../core/views/guards.ts";
+import { describeCircuit } from "../engine/guard/circuit-view.ts";
+import { circuitObjectName, circuitOwner } from "../engine/kernel/names.ts";
+import type { CircuitState } from "../contract/states.ts";
+import type { Page } from "../contract/views/common.ts";
+import type { CircuitView } from "../contract/views/guards.ts";
 import type { DagDefinition, Definitions } from "../define/definition.ts";
 import { circuitsNamed, listCircuits, openCircuitNames, type StoredCircuit } from "../history/queries/circuits.ts";
 import type { PageQuery } from "../history/queries/keyset.ts";
-import { type Circuit, throughTask } from "../service/circuits.ts";
+import { type Circuit, throughTask } from "../operations/circuits.ts";
 import { nameAfter, pageOfNames } from "./paging.ts";
 import type { Scope } from "./route.ts";
 

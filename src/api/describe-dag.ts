@@ -1,8 +1,8 @@
 import cronstrue from "cronstrue";
 import { z } from "zod";
-import { formatDuration } from "../core/duration.ts";
-import type { DagStatus } from "../core/history.ts";
-import type { CircuitSpec } from "../core/spec.ts";
+import { formatDuration } from "../engine/kernel/time/duration.ts";
+import type { DagStatus } from "../contract/history.ts";
+import type { CircuitSpec } from "../contract/spec.ts";
 import type { DagDefinition, TaskDefinition } from "../define/definition.ts";
 import type { RecentRun } from "../history/queries/runs.ts";
 import type { Dag, DagSummary, DagTask } from "./schemas/dags.ts";

@@ -1,12 +1,12 @@
 // The checks behind `bide doctor`. One that cannot finish is reported as failed, and the others still run.
-import { formatDuration } from "../core/duration.ts";
-import { SYSTEM_DAG } from "../core/names.ts";
+import { formatDuration } from "../engine/kernel/time/duration.ts";
+import { SYSTEM_DAG } from "../engine/kernel/names.ts";
 import { messageOf } from "../define/errors.ts";
 import { lastMinuteMs } from "../history/marks.ts";
 import { ensureMigrated } from "../history/migrate.ts";
 import { dagStatuses, dueDagIds } from "../history/queries/dags.ts";
 import { countUnfinishedRuns } from "../history/queries/runs.ts";
-import { Unavailable } from "../service/service.ts";
+import { Unavailable } from "../operations/service.ts";
 import { tokensOf } from "./auth/tokens.ts";
 import { ASSETS_BINDING, missingBindings, queueBinding } from "./bindings.ts";
 import type { Scope } from "./route.ts";

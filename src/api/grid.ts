@@ -1,4 +1,4 @@
-import { type TaskState, taskStates } from "../core/states.ts";
+import { type TaskState, taskStates } from "../contract/states.ts";
 import type { PageQuery } from "../history/queries/keyset.ts";
 import { listGridRows } from "../history/queries/runs.ts";
 import { syncDag } from "./known-dags.ts";

@@ -1,6 +1,6 @@
 import { dagStatuses } from "../history/queries/dags.ts";
-import { SYSTEM_DAG } from "../core/names.ts";
-import { findDag } from "../service/service.ts";
+import { SYSTEM_DAG } from "../engine/kernel/names.ts";
+import { findDag } from "../operations/service.ts";
 import type { Scope } from "./route.ts";
 
 /** Refuses a name that neither the code nor history knows. A DAG that was removed from the code keeps its runs. */

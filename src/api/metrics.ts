@@ -1,4 +1,4 @@
-import type { DagStatus } from "../core/history.ts";
+import type { DagStatus } from "../contract/history.ts";
 import { lastMinuteMs } from "../history/marks.ts";
 import { countOpenCircuits } from "../history/queries/circuits.ts";
 import { dagStatuses } from "../history/queries/dags.ts";

@@ -1,4 +1,4 @@
-import type { Page } from "../core/views/common.ts";
+import type { Page } from "../contract/views/common.ts";
 import { decodeCursor, encodeCursor, type PageQuery } from "../history/queries/keyset.ts";
 
 /** The name after which the page starts. */

@@ -1,6 +1,6 @@
 import { HTTPException } from "hono/http-exception";
-import { Refusal, type RefusalKind } from "../core/refusal.ts";
-import { Unavailable } from "../service/service.ts";
+import { Refusal, type RefusalKind } from "../engine/kernel/refusal.ts";
+import { Unavailable } from "../operations/service.ts";
 import type { Problem } from "./schemas/common.ts";
 
 export const PROBLEM_TYPE = "application/problem+json";

@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import { bodyLimit } from "hono/body-limit";
-import { type InexactNumbers, parseExactJson } from "../core/exact-numbers.ts";
-import { Refusal } from "../core/refusal.ts";
+import { type InexactNumbers, parseExactJson } from "../engine/kernel/values/exact-numbers.ts";
+import { Refusal } from "../engine/kernel/refusal.ts";
 
 // Fatal, so that text in another encoding is refused and not stored with its letters replaced.
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: false });

@@ -1,8 +1,8 @@
 // A route is data: one description serves requests and makes the OpenAPI document.
 import type { Context } from "hono";
 import type { z } from "zod";
-import type { InexactNumbers } from "../core/exact-numbers.ts";
-import type { Service } from "../service/service.ts";
+import type { InexactNumbers } from "../engine/kernel/values/exact-numbers.ts";
+import type { Service } from "../operations/service.ts";
 import type { ApiEnv } from "./env.ts";
 import type { Identity, Role } from "./schemas/system.ts";
 

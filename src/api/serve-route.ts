@@ -1,7 +1,7 @@
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
-import { limits } from "../core/limits.ts";
-import { outageOf, type Service } from "../service/service.ts";
+import { limits } from "../contract/limits.ts";
+import { outageOf, type Service } from "../operations/service.ts";
 import { baseUrlOf } from "./address.ts";
 import { authorize, identify, identifyBearer } from "./auth/identify.ts";
 import { missingBindings } from "./bindings.ts";

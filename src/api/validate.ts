@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import { z } from "zod";
-import { formatPath } from "../core/json.ts";
-import { Refusal } from "../core/refusal.ts";
+import { formatPath } from "../engine/kernel/values/json.ts";
+import { Refusal } from "../engine/kernel/refusal.ts";
 import { show } from "../define/option-kinds.ts";
 import { suggest } from "../define/suggest.ts";
 

@@ -1,5 +1,5 @@
 import type { Client, Run, TaskInstance } from "../client/index.ts";
-import { isRunFinished } from "../core/states.ts";
+import { isRunFinished } from "../contract/states.ts";
 import { collect } from "./command-parts.ts";
 import { print, printStateLine } from "./terminal/output.ts";
 import { clockTime, counted, elapsed, explain, tally } from "./terminal/words.ts";

@@ -3,11 +3,11 @@ import type * as dags from "../api/schemas/dags.ts";
 import type * as guards from "../api/schemas/guards.ts";
 import type * as runs from "../api/schemas/runs.ts";
 import type * as system from "../api/schemas/system.ts";
-import type { Page } from "../core/views/common.ts";
-import type { BackfillView } from "../core/views/dag.ts";
-import type { CircuitView, PoolView } from "../core/views/guards.ts";
-import type { InstanceView, RescheduleView, TryView } from "../core/views/instance.ts";
-import type { GraphTask, RunSummary, RunView } from "../core/views/run.ts";
+import type { Page } from "../contract/views/common.ts";
+import type { BackfillView } from "../contract/views/dag.ts";
+import type { CircuitView, PoolView } from "../contract/views/guards.ts";
+import type { InstanceView, RescheduleView, TryView } from "../contract/views/instance.ts";
+import type { GraphTask, RunSummary, RunView } from "../contract/views/run.ts";
 import { type ClientOptions, createTransport, path } from "./transport.ts";
 
 /** A query as the server reads it: numbers, flags and lists, all optional. */

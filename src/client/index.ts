@@ -18,15 +18,15 @@ export type {
   TriggerRequest,
 } from "../api/schemas/runs.ts";
 export type { AuditEntry, Check, Diagnostics, Identity, Overview, Role } from "../api/schemas/system.ts";
-export type { CircuitState, RunState, TaskState } from "../core/states.ts";
-export type { ErrorView as TaskError, Page, WaitingOn } from "../core/views/common.ts";
-export type { BackfillView as Backfill } from "../core/views/dag.ts";
-export type { CircuitView as Circuit, PoolView as Pool } from "../core/views/guards.ts";
+export type { CircuitState, RunState, TaskState } from "../contract/states.ts";
+export type { ErrorView as TaskError, Page, WaitingOn } from "../contract/views/common.ts";
+export type { BackfillView as Backfill } from "../contract/views/dag.ts";
+export type { CircuitView as Circuit, PoolView as Pool } from "../contract/views/guards.ts";
 export type {
   InstanceRef as TaskInstanceRef,
   InstanceView as TaskInstance,
   LogLineView as LogLine,
   RescheduleView as Reschedule,
   TryView as Try,
-} from "../core/views/instance.ts";
-export type { GraphTask, RunSummary, RunView as Run } from "../core/views/run.ts";
+} from "../contract/views/instance.ts";
+export type { GraphTask, RunSummary, RunView as Run } from "../contract/views/run.ts";

@@ -1,5 +1,5 @@
-import type { QueueMessage, Ticket, VisitMessage } from "../core/protocol.ts";
-import type { Runtime } from "../core/runtime.ts";
+import type { QueueMessage, Ticket, VisitMessage } from "../contract/protocol.ts";
+import type { Runtime } from "../engine/kernel/runtime.ts";
 import type { Definitions } from "../define/definition.ts";
 import { Consumer } from "./consumer.ts";
 import { Invocation } from "./invocation.ts";

@@ -7,7 +7,7 @@ import {
   type Lease,
   type LeasedJob,
   type Report,
-} from "../core/protocol.ts";
+} from "../contract/protocol.ts";
 import { addressOf, Execution, type Workplace } from "./execution.ts";
 import { Guards } from "./guards.ts";
 import type { Invocation } from "./invocation.ts";

@@ -1,8 +1,8 @@
 // What user code receives. The costly parts are made on first use, since most tasks touch few of them.
-import { digestJson } from "../core/digest.ts";
-import { makeEventKey } from "../core/event-key.ts";
-import type { Lease } from "../core/protocol.ts";
-import type { ErrorView } from "../core/views/common.ts";
+import { digestJson } from "../engine/kernel/values/digest.ts";
+import { makeEventKey } from "../engine/kernel/secrets/event-key.ts";
+import type { Lease } from "../contract/protocol.ts";
+import type { ErrorView } from "../contract/views/common.ts";
 import type { DagDefinition, Log, TaskContext } from "../define/definition.ts";
 import { FailError } from "../define/errors.ts";
 import { parseParams } from "../define/params.ts";

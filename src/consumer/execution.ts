@@ -1,9 +1,9 @@
 // One lease, from `when` through the circuit and the pool to the task's code and its outcome.
-import { encodeJson } from "../core/json.ts";
-import { limits } from "../core/limits.ts";
-import { circuitObjectName, poolObjectName } from "../core/names.ts";
-import type { Admission, GuardRequest, InstanceAddress, Lease, Outcome, Report } from "../core/protocol.ts";
-import { NEVER } from "../core/store.ts";
+import { encodeJson } from "../engine/kernel/values/json.ts";
+import { limits } from "../contract/limits.ts";
+import { circuitObjectName, poolObjectName } from "../engine/kernel/names.ts";
+import type { Admission, GuardRequest, InstanceAddress, Lease, Outcome, Report } from "../contract/protocol.ts";
+import { NEVER } from "../engine/kernel/store.ts";
 import type { TaskContext, TaskDefinition } from "../define/definition.ts";
 import { FailError } from "../define/errors.ts";
 import { Scope } from "./context.ts";
@@ -11,8 +11,8 @@ import { describeError, notYet, onThrow, verdictOf, type Attempt } from "./failu
 import type { Guards } from "./guards.ts";
 import type { Invocation } from "./invocation.ts";
 import type { TaskLog } from "./task-log.ts";
-import { formatValue } from "../core/thrown.ts";
-import { withinLimit } from "../core/time-limit.ts";
+import { formatValue } from "../engine/kernel/values/thrown.ts";
+import { withinLimit } from "../engine/kernel/time/time-limit.ts";
 
 /** `when` and a circuit's `key` are meant to be quick. */
 const CHECK_TIMEOUT_MS = 30_000;

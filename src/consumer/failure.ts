@@ -1,12 +1,12 @@
 // From what a task threw, or a sensor's "not yet", to an outcome.
-import { backoffMs } from "../core/backoff.ts";
-import type { Decision } from "../core/decision.ts";
-import { taskObjectName } from "../core/names.ts";
-import type { Lease, Outcome, RescheduleAnswer, RescheduleRequest } from "../core/protocol.ts";
-import { judgeReschedule } from "../core/reschedule.ts";
-import { clip, iso } from "../core/text.ts";
-import { describeThrown, formatThrown, isInstance } from "../core/thrown.ts";
-import type { ErrorView } from "../core/views/common.ts";
+import { backoffMs } from "../engine/kernel/time/backoff.ts";
+import type { Decision } from "../contract/decision.ts";
+import { taskObjectName } from "../engine/kernel/names.ts";
+import type { Lease, Outcome, RescheduleAnswer, RescheduleRequest } from "../contract/protocol.ts";
+import { judgeReschedule } from "../engine/guard/reschedule.ts";
+import { clip, iso } from "../engine/kernel/values/text.ts";
+import { describeThrown, formatThrown, isInstance } from "../engine/kernel/values/thrown.ts";
+import type { ErrorView } from "../contract/views/common.ts";
 import type { TaskContext, TaskDefinition } from "../define/definition.ts";
 import { FailError, SkipError } from "../define/errors.ts";
 import { GUARD_RETRY_DELAYS_MS } from "./guards.ts";

@@ -1,5 +1,5 @@
 // A consumer's calls to TaskObjects. Notices and the admissions asked for at the same moment share one call.
-import { poolObjectName } from "../core/names.ts";
+import { poolObjectName } from "../engine/kernel/names.ts";
 import type {
   Admission,
   AdmitRequest,
@@ -7,7 +7,7 @@ import type {
   GuardRequest,
   NoticeBatch,
   NoticeDelivery,
-} from "../core/protocol.ts";
+} from "../contract/protocol.ts";
 import type { Invocation } from "./invocation.ts";
 
 export const GUARD_RETRY_DELAYS_MS = [50, 500];

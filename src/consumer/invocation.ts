@@ -1,8 +1,8 @@
-import { limits } from "../core/limits.ts";
-import { createMask } from "../core/mask.ts";
-import type { Runtime } from "../core/runtime.ts";
-import { withinLimit } from "../core/time-limit.ts";
-import { describeThrown } from "../core/thrown.ts";
+import { limits } from "../contract/limits.ts";
+import { createMask } from "../engine/kernel/secrets/mask.ts";
+import type { Runtime } from "../engine/kernel/runtime.ts";
+import { withinLimit } from "../engine/kernel/time/time-limit.ts";
+import { describeThrown } from "../engine/kernel/values/thrown.ts";
 import type { Definitions } from "../define/definition.ts";
 
 /** The platform's 15 minutes, less time for a retry policy and the last report. */

@@ -1,11 +1,11 @@
 // Running callbacks, alerts and asset updates.
 import { JOB_TIMEOUT_MS } from "../core/dag/jobs.ts";
-import type { Job } from "../core/protocol.ts";
+import type { Job } from "../contract/protocol.ts";
 import { parseParams } from "../define/params.ts";
 import { Scope } from "./context.ts";
 import type { Workplace } from "./execution.ts";
 import { describeError } from "./failure.ts";
-import { withinLimit } from "../core/time-limit.ts";
+import { withinLimit } from "../engine/kernel/time/time-limit.ts";
 
 type Of<Type extends Job["type"]> = Extract<Job, { type: Type }>;
 

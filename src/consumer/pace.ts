@@ -1,4 +1,4 @@
-import { limits } from "../core/limits.ts";
+import { limits } from "../contract/limits.ts";
 
 /** Tasks that are not through by then are slow, and the leases waiting behind them are given back. */
 export const SLOW_MS = 50;

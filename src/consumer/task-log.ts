@@ -1,10 +1,10 @@
-import type { LogLine } from "../core/history.ts";
-import { byteLength } from "../core/json.ts";
-import { limits } from "../core/limits.ts";
-import type { Lease, LogChunk } from "../core/protocol.ts";
-import type { LogLevel } from "../core/states.ts";
-import { clip } from "../core/text.ts";
-import { formatValue } from "../core/thrown.ts";
+import type { LogLine } from "../contract/history.ts";
+import { byteLength } from "../engine/kernel/values/json.ts";
+import { limits } from "../contract/limits.ts";
+import type { Lease, LogChunk } from "../contract/protocol.ts";
+import type { LogLevel } from "../contract/states.ts";
+import { clip } from "../engine/kernel/values/text.ts";
+import { formatValue } from "../engine/kernel/values/thrown.ts";
 import type { Log } from "../define/definition.ts";
 import type { Invocation } from "./invocation.ts";
 

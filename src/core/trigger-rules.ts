@@ -1,5 +1,5 @@
-import type { TriggerRule } from "./spec.ts";
-import type { TaskState } from "./states.ts";
+import type { TriggerRule } from "../contract/spec.ts";
+import type { TaskState } from "../contract/states.ts";
 
 export type RuleOutcome = "run" | "wait" | "skipped" | "upstream_failed";
 

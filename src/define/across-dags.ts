@@ -1,5 +1,5 @@
 // The checks that need every DAG at once.
-import type { CircuitSpec, DagSpec, PoolSpec } from "../core/spec.ts";
+import type { CircuitSpec, DagSpec, PoolSpec } from "../contract/spec.ts";
 import { DefinitionError } from "./errors.ts";
 import { suggest } from "./suggest.ts";
 import { dagPlace, taskPlace } from "./task-adder.ts";

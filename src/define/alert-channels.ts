@@ -1,5 +1,5 @@
-import type { Alert } from "../core/alert.ts";
-import { digest } from "../core/digest.ts";
+import type { Alert } from "../contract/alert.ts";
+import { digest } from "../engine/kernel/values/digest.ts";
 import type { AlertChannel } from "./definition.ts";
 import { callable, optionsOf, readOptions } from "./option-kinds.ts";
 import { ensureOk } from "./policy/http-error.ts";

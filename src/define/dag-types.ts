@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { TriggerRule } from "../core/spec.ts";
+import type { TriggerRule } from "../contract/spec.ts";
 import type { DagDefinition, RunCallbackContext } from "./definition.ts";
 import type { Duration } from "./option-kinds.ts";
 import type { LoosePolicy } from "./policy/types.ts";

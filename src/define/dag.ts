@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { DagSpec, TaskKind } from "../core/spec.ts";
+import type { DagSpec, TaskKind } from "../contract/spec.ts";
 import type { Dag, DagOptions } from "./dag-types.ts";
 import type { DagDefinition, RunCallbackContext } from "./definition.ts";
 import { DefinitionError, messageOf } from "./errors.ts";

@@ -1,12 +1,12 @@
 // What `dag()` and `createScheduler()` resolve users' options into: the specs, with the user code beside them.
 import type { z } from "zod";
-import type { Alert } from "../core/alert.ts";
-import type { Decision } from "../core/decision.ts";
-import type { AssetUpdate } from "../core/protocol.ts";
-import type { DagSpec, PoolSpec, RunCallback, Settings, TaskCallback, TaskSpec } from "../core/spec.ts";
-import type { LogLevel } from "../core/states.ts";
-import type { ErrorView } from "../core/views/common.ts";
-import type { RunSummary } from "../core/views/run.ts";
+import type { Alert } from "../contract/alert.ts";
+import type { Decision } from "../contract/decision.ts";
+import type { AssetUpdate } from "../contract/protocol.ts";
+import type { DagSpec, PoolSpec, RunCallback, Settings, TaskCallback, TaskSpec } from "../contract/spec.ts";
+import type { LogLevel } from "../contract/states.ts";
+import type { ErrorView } from "../contract/views/common.ts";
+import type { RunSummary } from "../contract/views/run.ts";
 import type { WebhookDefinition } from "./webhook.ts";
 
 /** `log("text")` logs at the level "info". */

@@ -24,4 +24,4 @@ export class DefinitionError extends Error {
   }
 }
 
-export { messageOf } from "../core/thrown.ts";
+export { messageOf } from "../engine/kernel/values/thrown.ts";

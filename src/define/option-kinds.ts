@@ -1,8 +1,8 @@
 // The kinds of value that options take, each with a message that says what was wanted and what came.
 import { z } from "zod";
-import { parseDuration } from "../core/duration.ts";
-import { formatPath } from "../core/json.ts";
-import { limits } from "../core/limits.ts";
+import { parseDuration } from "../engine/kernel/time/duration.ts";
+import { formatPath } from "../engine/kernel/values/json.ts";
+import { limits } from "../contract/limits.ts";
 import { DefinitionError, messageOf } from "./errors.ts";
 import { suggest } from "./suggest.ts";
 

@@ -1,5 +1,5 @@
 // Fills in a task's options: its own first, then the DAG's `defaults`, then Bide's.
-import type { Backoff, CircuitSpec, TaskKind, TaskShape, TaskSpec } from "../core/spec.ts";
+import type { Backoff, CircuitSpec, TaskKind, TaskShape, TaskSpec } from "../contract/spec.ts";
 import type { TaskDefinition } from "./definition.ts";
 import { messageOf } from "./errors.ts";
 import { show } from "./option-kinds.ts";

@@ -1,10 +1,10 @@
-import { Refusal } from "../core/refusal.ts";
-import type { DagSpec } from "../core/spec.ts";
-import { cronTicks } from "../core/timetable/cron.ts";
-import { intervalTicks } from "../core/timetable/interval.ts";
-import { parseMoment } from "../core/timetable/moment.ts";
-import { type Ticks, withinDates } from "../core/timetable/timetable.ts";
-import { zoneNamed } from "../core/timetable/zone.ts";
+import { Refusal } from "../engine/kernel/refusal.ts";
+import type { DagSpec } from "../contract/spec.ts";
+import { cronTicks } from "../engine/timetable/cron.ts";
+import { intervalTicks } from "../engine/timetable/interval.ts";
+import { parseMoment } from "../engine/timetable/moment.ts";
+import { type Ticks, withinDates } from "../engine/timetable/timetable.ts";
+import { zoneNamed } from "../engine/timetable/zone.ts";
 import { type Asset, assetOption, isAsset } from "./asset.ts";
 import type { DagDefinition } from "./definition.ts";
 import { DefinitionError } from "./errors.ts";

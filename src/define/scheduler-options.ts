@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { limits } from "../core/limits.ts";
-import type { PoolSpec } from "../core/spec.ts";
+import { limits } from "../contract/limits.ts";
+import type { PoolSpec } from "../contract/spec.ts";
 import { checkAssetCycles, checkPools, checkSharedCircuits, findAssetReaders } from "./across-dags.ts";
 import { type FromEnv, markOf } from "./alert-channels.ts";
 import type { DagHandle } from "./dag-types.ts";

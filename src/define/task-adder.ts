@@ -1,6 +1,6 @@
-import { digest } from "../core/digest.ts";
-import { limits } from "../core/limits.ts";
-import type { TaskKind } from "../core/spec.ts";
+import { digest } from "../engine/kernel/values/digest.ts";
+import { limits } from "../contract/limits.ts";
+import type { TaskKind } from "../contract/spec.ts";
 import type { DagDefinition } from "./definition.ts";
 import { DefinitionError } from "./errors.ts";
 import { name, readOptions } from "./option-kinds.ts";

@@ -1,8 +1,8 @@
 // The run-time check of what task-types.ts states as types.
 import { z } from "zod";
-import { formatDuration } from "../core/duration.ts";
-import { limits } from "../core/limits.ts";
-import { type TaskKind, triggerRules } from "../core/spec.ts";
+import { formatDuration } from "../engine/kernel/time/duration.ts";
+import { limits } from "../contract/limits.ts";
+import { type TaskKind, triggerRules } from "../contract/spec.ts";
 import { assetOption } from "./asset.ts";
 import type { TaskCallbackContext, TaskContext } from "./definition.ts";
 import {

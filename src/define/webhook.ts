@@ -1,8 +1,8 @@
-import { parseExactJson } from "../core/exact-numbers.ts";
-import { limits } from "../core/limits.ts";
-import { createMask } from "../core/mask.ts";
-import { Refusal } from "../core/refusal.ts";
-import { describeThrown } from "../core/thrown.ts";
+import { parseExactJson } from "../engine/kernel/values/exact-numbers.ts";
+import { limits } from "../contract/limits.ts";
+import { createMask } from "../engine/kernel/secrets/mask.ts";
+import { Refusal } from "../engine/kernel/refusal.ts";
+import { describeThrown } from "../engine/kernel/values/thrown.ts";
 import type { DagDefinition } from "./definition.ts";
 import { DefinitionError } from "./errors.ts";
 import { type Duration, callable, oneOf, optionsOf, positiveDuration, readOptions, show } from "./option-kinds.ts";

@@ -2,10 +2,10 @@
 // WITHOUT ROWID (drizzle cannot say so: scripts/generate-migrations.ts adds it), and most indexes are partial.
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { CircuitSnapshot, DagStatus, LogLine, RunRecord, StoredInstance } from "../core/history.ts";
-import type { RescheduleSource, RunState, RunTrigger, TaskCounts, TaskState } from "../core/states.ts";
-import type { ErrorView } from "../core/views/common.ts";
-import type { CircuitEventKind } from "../core/views/guards.ts";
+import type { CircuitSnapshot, DagStatus, LogLine, RunRecord, StoredInstance } from "../contract/history.ts";
+import type { RescheduleSource, RunState, RunTrigger, TaskCounts, TaskState } from "../contract/states.ts";
+import type { ErrorView } from "../contract/views/common.ts";
+import type { CircuitEventKind } from "../contract/views/guards.ts";
 
 const ofRun = {
   dagId: text("dag_id").notNull(),

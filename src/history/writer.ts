@@ -1,4 +1,4 @@
-import type { DeleteRunRecord, HistoryRecord, RunRecord } from "../core/history.ts";
+import type { DeleteRunRecord, HistoryRecord, RunRecord } from "../contract/history.ts";
 import { BulkBatch, bulkDelete, bulkInsert } from "./bulk.ts";
 import { ensureMigrated } from "./migrate.ts";
 import {

@@ -1,7 +1,7 @@
 // Load, commit, send: the part that a DagObject and a TaskObject share.
-import { Refusal } from "../core/refusal.ts";
-import type { ObjectStorage, Runtime } from "../core/runtime.ts";
-import { NEVER } from "../core/store.ts";
+import { Refusal } from "../engine/kernel/refusal.ts";
+import type { ObjectStorage, Runtime } from "../engine/kernel/runtime.ts";
+import { NEVER } from "../engine/kernel/store.ts";
 
 export interface Rules<State> {
   /** Writes nothing. */

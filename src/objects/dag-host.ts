@@ -1,5 +1,5 @@
 // A DagObject, less Cloudflare: it commits the rules' changes, sends their effects, and holds the calls that wait.
-import type { DagCommands, InputOf, OutputOf, TriggerInput } from "../core/commands.ts";
+import type { DagCommands, InputOf, OutputOf, TriggerInput } from "../contract/commands.ts";
 import { dagChanges, dagQueries } from "../core/dag/commands.ts";
 import { describeRun } from "../core/dag/describe-run.ts";
 import { STANDBY_MS } from "../core/dag/dispatch.ts";
@@ -7,10 +7,10 @@ import { describeStatus, takeHistory } from "../core/dag/history-batch.ts";
 import { addJob } from "../core/dag/jobs.ts";
 import { loadDag, settle } from "../core/dag/settle.ts";
 import { noEffects, type DagState, type Effects } from "../core/dag/state.ts";
-import type { ExchangeReply, ExchangeRequest } from "../core/protocol.ts";
-import type { ObjectStorage, Runtime } from "../core/runtime.ts";
-import { isRunFinished } from "../core/states.ts";
-import type { RunView } from "../core/views/run.ts";
+import type { ExchangeReply, ExchangeRequest } from "../contract/protocol.ts";
+import type { ObjectStorage, Runtime } from "../engine/kernel/runtime.ts";
+import { isRunFinished } from "../contract/states.ts";
+import type { RunView } from "../contract/views/run.ts";
 import type { Definitions } from "../define/definition.ts";
 import { Committer } from "./committer.ts";
 import { handlersFor, type Handlers } from "./handlers.ts";

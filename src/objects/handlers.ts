@@ -1,4 +1,4 @@
-import type { InputOf, OutputOf } from "../core/commands.ts";
+import type { InputOf, OutputOf } from "../contract/commands.ts";
 
 export type Handlers<Commands> = {
   [Name in keyof Commands]: (

@@ -1,6 +1,6 @@
-import type { HistoryBatch, Outbox } from "../core/outbox.ts";
-import type { ObjectStorage, Runtime } from "../core/runtime.ts";
-import { NEVER } from "../core/store.ts";
+import type { HistoryBatch, Outbox } from "../engine/kernel/outbox.ts";
+import type { ObjectStorage, Runtime } from "../engine/kernel/runtime.ts";
+import { NEVER } from "../engine/kernel/store.ts";
 import type { Committer } from "./committer.ts";
 
 /** How long a send that has not answered is left alone before the next look. */

@@ -1,13 +1,13 @@
 // A TaskObject, less Cloudflare. It calls out only from its alarm, so that calls between objects never nest.
-import type { Alert } from "../core/alert.ts";
-import { backoffMs, doubling } from "../core/backoff.ts";
-import type { InputOf, OutputOf, TaskCommands } from "../core/commands.ts";
-import { guardRules, settleGuard, takeGuardHistory } from "../core/guard/commands.ts";
-import { GuardState, prefixes } from "../core/guard/state.ts";
-import { dueWakes, forgetSent } from "../core/guard/wakes.ts";
-import { SYSTEM_DAG } from "../core/names.ts";
-import type { ObjectStorage, Runtime } from "../core/runtime.ts";
-import { dueRange, listJson } from "../core/store.ts";
+import type { Alert } from "../contract/alert.ts";
+import { backoffMs, doubling } from "../engine/kernel/time/backoff.ts";
+import type { InputOf, OutputOf, TaskCommands } from "../contract/commands.ts";
+import { guardRules, settleGuard, takeGuardHistory } from "../engine/guard/commands.ts";
+import { GuardState, prefixes } from "../engine/guard/state.ts";
+import { dueWakes, forgetSent } from "../engine/guard/wakes.ts";
+import { SYSTEM_DAG } from "../engine/kernel/names.ts";
+import type { ObjectStorage, Runtime } from "../engine/kernel/runtime.ts";
+import { dueRange, listJson } from "../engine/kernel/store.ts";
 import type { Definitions } from "../define/definition.ts";
 import { Committer } from "./committer.ts";
 import { handlersFor, type Handlers } from "./handlers.ts";

@@ -1,4 +1,4 @@
-import type { Runtime } from "../core/runtime.ts";
+import type { Runtime } from "../engine/kernel/runtime.ts";
 
 /** Calls that are held until something ends. They live only in memory: a caller whose object restarts asks again. */
 export class Waiters<Value> {

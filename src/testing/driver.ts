@@ -1,9 +1,9 @@
-import type { Alert } from "../core/alert.ts";
-import { Refusal } from "../core/refusal.ts";
-import type { LogLevel } from "../core/states.ts";
+import type { Alert } from "../contract/alert.ts";
+import { Refusal } from "../engine/kernel/refusal.ts";
+import type { LogLevel } from "../contract/states.ts";
 import type { Definitions } from "../define/definition.ts";
 import { type SchedulerOptions, resolveDefinitions } from "../define/scheduler-options.ts";
-import { createService, type Service } from "../service/service.ts";
+import { createService, type Service } from "../operations/service.ts";
 import { promisesSettled, VirtualClock } from "./platform/clock.ts";
 import type { Conditions } from "./platform/conditions.ts";
 import type { RecordKind, RecordOf } from "./platform/history.ts";

@@ -1,11 +1,11 @@
 // What reaches a deployment from outside with no token: webhooks, and events to minted URLs.
-import { parseExactJson } from "../core/exact-numbers.ts";
-import { encodeJson } from "../core/json.ts";
-import { Refusal } from "../core/refusal.ts";
+import { parseExactJson } from "../engine/kernel/values/exact-numbers.ts";
+import { encodeJson } from "../engine/kernel/values/json.ts";
+import { Refusal } from "../engine/kernel/refusal.ts";
 import type { DagDefinition } from "../define/definition.ts";
-import { sendEvent } from "../service/runs.ts";
-import { receiveWebhook } from "../service/webhooks.ts";
-import type { Service } from "../service/service.ts";
+import { sendEvent } from "../operations/runs.ts";
+import { receiveWebhook } from "../operations/webhooks.ts";
+import type { Service } from "../operations/service.ts";
 
 export interface TestWebhookRequest {
   body: string;

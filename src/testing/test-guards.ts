@@ -1,5 +1,5 @@
-import { iso } from "../core/text.ts";
-import type { CircuitEventKind, CircuitView, PoolView } from "../core/views/guards.ts";
+import { iso } from "../engine/kernel/values/text.ts";
+import type { CircuitEventKind, CircuitView, PoolView } from "../contract/views/guards.ts";
 import type { Duration } from "../define/option-kinds.ts";
 import {
   type Circuit,
@@ -9,8 +9,8 @@ import {
   replayCircuit,
   resetCircuit,
   syncCircuit,
-} from "../service/circuits.ts";
-import { readPool, resizePool } from "../service/pools.ts";
+} from "../operations/circuits.ts";
+import { readPool, resizePool } from "../operations/pools.ts";
 import { ACTOR, type Driver } from "./driver.ts";
 
 export interface TestCircuit {

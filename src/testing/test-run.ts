@@ -1,12 +1,12 @@
-import type { DagCommands, InputOf, OutputOf, RunChange } from "../core/commands.ts";
-import { isRunFinished, type TaskState } from "../core/states.ts";
-import { iso } from "../core/text.ts";
-import type { InstanceView, LogLineView, RescheduleView, TryView } from "../core/views/instance.ts";
-import type { RunView } from "../core/views/run.ts";
-import { limits } from "../core/limits.ts";
+import type { DagCommands, InputOf, OutputOf, RunChange } from "../contract/commands.ts";
+import { isRunFinished, type TaskState } from "../contract/states.ts";
+import { iso } from "../engine/kernel/values/text.ts";
+import type { InstanceView, LogLineView, RescheduleView, TryView } from "../contract/views/instance.ts";
+import type { RunView } from "../contract/views/run.ts";
+import { limits } from "../contract/limits.ts";
 import type { Duration } from "../define/option-kinds.ts";
-import { readDuration } from "../service/inputs.ts";
-import { markTask, sendEvent } from "../service/runs.ts";
+import { readDuration } from "../operations/inputs.ts";
+import { markTask, sendEvent } from "../operations/runs.ts";
 import { ACTOR as actor, type Driver } from "./driver.ts";
 import type { RecordOf } from "./platform/history.ts";
 

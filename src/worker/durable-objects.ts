@@ -1,7 +1,7 @@
 // The three Durable Object classes: Cloudflare's storage and alarms around the hosts.
 import { DurableObject } from "#workers";
 import { consumeAsRunner } from "../consumer/consume.ts";
-import type { ObjectStorage, Runtime } from "../core/runtime.ts";
+import type { ObjectStorage, Runtime } from "../engine/kernel/runtime.ts";
 import type { Definitions } from "../define/definition.ts";
 import { DagHost } from "../objects/dag-host.ts";
 import { TaskHost } from "../objects/task-host.ts";

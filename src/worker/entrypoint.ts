@@ -1,7 +1,7 @@
 // The run client as a service binding, for another Worker.
 import { WorkerEntrypoint } from "#workers";
 import type { DagHandle } from "../define/dag-types.ts";
-import type { RunClient } from "../service/run-client.ts";
+import type { RunClient } from "../operations/run-client.ts";
 
 export type EntrypointClass<Dags extends readonly DagHandle[]> = new (
   ctx: ExecutionContext,

@@ -1,7 +1,7 @@
 // Objects' own alarms start the ticks. The cron trigger is their backstop, and does the upkeep that has no object.
-import { createMask } from "../core/mask.ts";
-import { SYSTEM_DAG } from "../core/names.ts";
-import type { Runtime } from "../core/runtime.ts";
+import { createMask } from "../engine/kernel/secrets/mask.ts";
+import { SYSTEM_DAG } from "../engine/kernel/names.ts";
+import type { Runtime } from "../engine/kernel/runtime.ts";
 import type { Definitions } from "../define/definition.ts";
 import { readMark, writeMark } from "../history/marks.ts";
 import { pruneHistory } from "../history/prune.ts";

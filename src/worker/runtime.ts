@@ -1,7 +1,7 @@
 // The engine's platform, on Cloudflare.
-import type { Caller, DagCommands, TaskCommands } from "../core/commands.ts";
-import type { QueueMessage } from "../core/protocol.ts";
-import type { Runtime } from "../core/runtime.ts";
+import type { Caller, DagCommands, TaskCommands } from "../contract/commands.ts";
+import type { QueueMessage } from "../contract/protocol.ts";
+import type { Runtime } from "../engine/kernel/runtime.ts";
 import { writeHistory } from "../history/writer.ts";
 import { readAnswer, type WireAnswer } from "./wire.ts";
 

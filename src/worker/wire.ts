@@ -1,6 +1,6 @@
 // Calls to objects travel as JSON text, which costs a call about half of what the runtime's own cloning does.
-import type { ExchangeReply } from "../core/protocol.ts";
-import { Refusal, type RefusalKind } from "../core/refusal.ts";
+import type { ExchangeReply } from "../contract/protocol.ts";
+import { Refusal, type RefusalKind } from "../engine/kernel/refusal.ts";
 
 /** A refusal travels as a value: as an exception it would be logged as the object's failure. */
 type Answer = { value: unknown } | { refusal: RefusalKind; message: string };

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { dag, signWebhook } from "bide";
 import { createTestKit } from "bide/testing";
 import { expect, test } from "vitest";
-import { limits } from "../../src/core/limits.ts";
+import { limits } from "../../src/contract/limits.ts";
 
 const range = (length: number) => Array.from({ length }, (_, index) => index);
 

@@ -1,9 +1,9 @@
 // What the objects say once everything has come to rest.
-import type { Runtime } from "../../src/core/runtime.ts";
-import { Refusal } from "../../src/core/refusal.ts";
-import { isTaskFinished } from "../../src/core/states.ts";
-import type { InstanceView } from "../../src/core/views/instance.ts";
-import type { RunView } from "../../src/core/views/run.ts";
+import type { Runtime } from "../../src/engine/kernel/runtime.ts";
+import { Refusal } from "../../src/engine/kernel/refusal.ts";
+import { isTaskFinished } from "../../src/contract/states.ts";
+import type { InstanceView } from "../../src/contract/views/instance.ts";
+import type { RunView } from "../../src/contract/views/run.ts";
 import type { DagPlan, TaskPlan } from "./plan.ts";
 import { instanceKey, runKey } from "./witness.ts";
 import type { World } from "./world.ts";

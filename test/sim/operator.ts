@@ -1,6 +1,6 @@
 // What people do while the storm lasts. Their calls meet the same faults as any other.
-import { circuitObjectName, poolObjectName } from "../../src/core/names.ts";
-import type { Runtime } from "../../src/core/runtime.ts";
+import { circuitObjectName, poolObjectName } from "../../src/engine/kernel/names.ts";
+import type { Runtime } from "../../src/engine/kernel/runtime.ts";
 import { interventions, type Intervention } from "./faults.ts";
 import { POOL, START_MS, STORM_MS, type DagPlan } from "./plan.ts";
 import { runKey } from "./witness.ts";

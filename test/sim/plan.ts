@@ -1,5 +1,5 @@
 // Draws the DAGs of one seed as plain data, which the checks read and a replay prints. Times are in seconds.
-import { triggerRules, type TaskKind, type TriggerRule } from "../../src/core/spec.ts";
+import { triggerRules, type TaskKind, type TriggerRule } from "../../src/contract/spec.ts";
 import type { Random } from "./random.ts";
 
 export const START_MS = Date.UTC(2027, 0, 1);

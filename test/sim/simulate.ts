@@ -1,6 +1,6 @@
 // One seed: a storm of faults, then calm, in which everything must finish, and then the checks.
-import { poolObjectName, SYSTEM_DAG } from "../../src/core/names.ts";
-import type { Runtime } from "../../src/core/runtime.ts";
+import { poolObjectName, SYSTEM_DAG } from "../../src/engine/kernel/names.ts";
+import type { Runtime } from "../../src/engine/kernel/runtime.ts";
 import { promisesSettled } from "../../src/testing/platform/clock.ts";
 import { checkCaps } from "./checks/caps.ts";
 import { checkCircuits } from "./checks/circuits.ts";

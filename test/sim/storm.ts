@@ -1,5 +1,5 @@
-import type { QueueMessage } from "../../src/core/protocol.ts";
-import type { LogLevel } from "../../src/core/states.ts";
+import type { QueueMessage } from "../../src/contract/protocol.ts";
+import type { LogLevel } from "../../src/contract/states.ts";
 import type { Call, Conditions } from "../../src/testing/platform/conditions.ts";
 import type { Process } from "../../src/testing/platform/process.ts";
 import type { World } from "./world.ts";

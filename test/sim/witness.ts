@@ -1,8 +1,8 @@
 // Records what crosses the platform and what users' code sees. The checks judge by this, never by the engine's insides.
-import type { ClearInput, DagCommands, RunChange } from "../../src/core/commands.ts";
-import type { HistoryRecord, RunRecord } from "../../src/core/history.ts";
-import type { ExchangeReply, ExchangeRequest, GuardReply, GuardRequest } from "../../src/core/protocol.ts";
-import { Refusal } from "../../src/core/refusal.ts";
+import type { ClearInput, DagCommands, RunChange } from "../../src/contract/commands.ts";
+import type { HistoryRecord, RunRecord } from "../../src/contract/history.ts";
+import type { ExchangeReply, ExchangeRequest, GuardReply, GuardRequest } from "../../src/contract/protocol.ts";
+import { Refusal } from "../../src/engine/kernel/refusal.ts";
 import type { Call } from "../../src/testing/platform/conditions.ts";
 import type { Process } from "../../src/testing/platform/process.ts";
 import type { TaskPlan } from "./plan.ts";

@@ -1,7 +1,7 @@
 // Cloudflare Access. Its header can be forged on any route that Access does not cover, so the JWT is verified.
 import { HTTPException } from "hono/http-exception";
 import { createRemoteJWKSet, errors, type JWTPayload, jwtVerify, type JWTVerifyGetKey } from "jose";
-import { Unavailable } from "../../service/service.ts";
+import { Unavailable } from "../../operations/service.ts";
 import { perEnv, readVariable } from "../env.ts";
 import type { Identity } from "../schemas/system.ts";
 

@@ -1,5 +1,5 @@
 import { HTTPException } from "hono/http-exception";
-import { Refusal } from "../../core/refusal.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
 import { type ApiContext, originOf } from "../route.ts";
 import type { Identity, Role } from "../schemas/system.ts";
 import { accessIdentity, accessOf } from "./access.ts";

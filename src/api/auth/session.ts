@@ -6,7 +6,7 @@ import type { CookieOptions } from "hono/utils/cookie";
 import { decodeJwt, errors, jwtVerify, SignJWT } from "jose";
 import { sha256Hex, toBytes } from "../../define/webhooks/hmac.ts";
 import { hasSessionEnded, recordSessionEnd, type SessionKey } from "../../history/sessions.ts";
-import { outageOf } from "../../service/service.ts";
+import { outageOf } from "../../operations/service.ts";
 import { missingBindings } from "../bindings.ts";
 import type { ApiContext } from "../route.ts";
 import { type Token, tokensOf } from "./tokens.ts";

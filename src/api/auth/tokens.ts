@@ -1,4 +1,4 @@
-import { isSameSecret } from "../../core/same-secret.ts";
+import { isSameSecret } from "../../engine/kernel/secrets/same-secret.ts";
 import { perEnv, readVariable } from "../env.ts";
 import type { Role } from "../schemas/system.ts";
 

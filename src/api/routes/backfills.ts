@@ -1,6 +1,6 @@
-import { backfillView } from "../../core/views/dag.ts";
-import { readRange } from "../../service/inputs.ts";
-import { findDag } from "../../service/service.ts";
+import { backfillView } from "../../contract/views/dag.ts";
+import { readRange } from "../../operations/inputs.ts";
+import { findDag } from "../../operations/service.ts";
 import { requireKnownDag } from "../known-dags.ts";
 import { OPERATORS, READERS, type Route, route } from "../route.ts";
 import { pageOf, pageQuery } from "../schemas/common.ts";

@@ -1,4 +1,4 @@
-import { circuitView } from "../../core/views/guards.ts";
+import { circuitView } from "../../contract/views/guards.ts";
 import { listCircuitEvents } from "../../history/queries/circuits.ts";
 import {
   type Circuit,
@@ -8,7 +8,7 @@ import {
   replayCircuit,
   resetCircuit,
   syncCircuit,
-} from "../../service/circuits.ts";
+} from "../../operations/circuits.ts";
 import { definedCircuits, pageOfCircuits } from "../circuit-list.ts";
 import { requireKnownDag } from "../known-dags.ts";
 import { type Call, OPERATORS, READERS, route } from "../route.ts";

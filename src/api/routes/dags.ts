@@ -1,11 +1,11 @@
-import type { DagStatus } from "../../core/history.ts";
-import type { Timetable } from "../../core/spec.ts";
-import { type Page, time } from "../../core/views/common.ts";
+import type { DagStatus } from "../../contract/history.ts";
+import type { Timetable } from "../../contract/spec.ts";
+import { type Page, time } from "../../contract/views/common.ts";
 import type { DagDefinition } from "../../define/definition.ts";
 import { dagStatuses, listSkippedTicks } from "../../history/queries/dags.ts";
 import { recentRuns } from "../../history/queries/runs.ts";
-import { readTime } from "../../service/inputs.ts";
-import { findDag } from "../../service/service.ts";
+import { readTime } from "../../operations/inputs.ts";
+import { findDag } from "../../operations/service.ts";
 import { describeDag, summarizeDag } from "../describe-dag.ts";
 import { readGrid } from "../grid.ts";
 import { syncDag } from "../known-dags.ts";

@@ -1,6 +1,6 @@
-import type { DagCommands, OutputOf } from "../../core/commands.ts";
-import { isTaskFinished } from "../../core/states.ts";
-import { instanceView, rescheduleView, tryView } from "../../core/views/instance.ts";
+import type { DagCommands, OutputOf } from "../../contract/commands.ts";
+import { isTaskFinished } from "../../contract/states.ts";
+import { instanceView, rescheduleView, tryView } from "../../contract/views/instance.ts";
 import { type InstanceHistoryQuery, listLogs, listReschedules, listTries } from "../../history/queries/instances.ts";
 import type { PageQuery } from "../../history/queries/keyset.ts";
 import { requireKnownDag } from "../known-dags.ts";

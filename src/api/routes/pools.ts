@@ -1,5 +1,5 @@
-import { poolView } from "../../core/views/guards.ts";
-import { glanceAtPool, readPool, resizePool } from "../../service/pools.ts";
+import { poolView } from "../../contract/views/guards.ts";
+import { glanceAtPool, readPool, resizePool } from "../../operations/pools.ts";
 import { pageOfNames } from "../paging.ts";
 import { OPERATORS, READERS, route } from "../route.ts";
 import { pageOf, pageQuery } from "../schemas/common.ts";

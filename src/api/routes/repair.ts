@@ -1,9 +1,9 @@
-import type { ClearInput, RunChange as Change } from "../../core/commands.ts";
-import { Refusal } from "../../core/refusal.ts";
+import type { ClearInput, RunChange as Change } from "../../contract/commands.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
 import { listRuns } from "../../history/queries/runs.ts";
-import { readRange } from "../../service/inputs.ts";
-import { markTask } from "../../service/runs.ts";
-import { findDag, findTask, type Service } from "../../service/service.ts";
+import { readRange } from "../../operations/inputs.ts";
+import { markTask } from "../../operations/runs.ts";
+import { findDag, findTask, type Service } from "../../operations/service.ts";
 import { requireKnownDag, syncDag } from "../known-dags.ts";
 import { OPERATORS, route } from "../route.ts";
 import {

@@ -1,11 +1,11 @@
 import type { z } from "zod";
-import { limits } from "../../core/limits.ts";
-import type { Page } from "../../core/views/common.ts";
-import { graphTaskView, runView } from "../../core/views/run.ts";
+import { limits } from "../../contract/limits.ts";
+import type { Page } from "../../contract/views/common.ts";
+import { graphTaskView, runView } from "../../contract/views/run.ts";
 import { runTimeline } from "../../history/queries/instances.ts";
 import { type ListedRun, listRuns } from "../../history/queries/runs.ts";
-import { readRange, readWait } from "../../service/inputs.ts";
-import { type StartOptions, startRun, startRuns } from "../../service/runs.ts";
+import { readRange, readWait } from "../../operations/inputs.ts";
+import { type StartOptions, startRun, startRuns } from "../../operations/runs.ts";
 import { requireKnownDag, syncDag, timezoneOf } from "../known-dags.ts";
 import { baseUrlOf, ensureAddress } from "../address.ts";
 import { ALL_ROLES, type Call, READERS, route, type Scope, TRIGGERS } from "../route.ts";

@@ -1,9 +1,9 @@
 import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
-import { limits } from "../../core/limits.ts";
-import { Refusal } from "../../core/refusal.ts";
-import { sendEvent } from "../../service/runs.ts";
-import { receiveWebhook } from "../../service/webhooks.ts";
+import { limits } from "../../contract/limits.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
+import { sendEvent } from "../../operations/runs.ts";
+import { receiveWebhook } from "../../operations/webhooks.ts";
 import { ensureAddress } from "../address.ts";
 import { readBytes } from "../request-body.ts";
 import { OPERATORS, route } from "../route.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { limits } from "../../core/limits.ts";
+import { limits } from "../../contract/limits.ts";
 
 export const timeInput = z
   .string()

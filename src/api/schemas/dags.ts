@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { limits } from "../../core/limits.ts";
-import { taskStates } from "../../core/states.ts";
-import { time } from "../../core/views/common.ts";
-import { reprocessModes } from "../../core/views/dag.ts";
-import { graphTaskView, runSummaryView } from "../../core/views/run.ts";
+import { limits } from "../../contract/limits.ts";
+import { taskStates } from "../../contract/states.ts";
+import { time } from "../../contract/views/common.ts";
+import { reprocessModes } from "../../contract/views/dag.ts";
+import { graphTaskView, runSummaryView } from "../../contract/views/run.ts";
 import { choice, flagParam, integerParam, jsonSchemaView, pageQuery, timeInput } from "./common.ts";
 import { listedRunView } from "./runs.ts";
 

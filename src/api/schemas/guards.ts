@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { limits } from "../../core/limits.ts";
-import { circuitStates } from "../../core/states.ts";
-import { time } from "../../core/views/common.ts";
-import { circuitEventKinds } from "../../core/views/guards.ts";
+import { limits } from "../../contract/limits.ts";
+import { circuitStates } from "../../contract/states.ts";
+import { time } from "../../contract/views/common.ts";
+import { circuitEventKinds } from "../../contract/views/guards.ts";
 import { choicesParam, noteInput, pageQuery, timeInput } from "./common.ts";
 
 export const circuitQuery = z.strictObject({

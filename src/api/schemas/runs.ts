@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { limits } from "../../core/limits.ts";
-import { runStates, taskStates } from "../../core/states.ts";
-import { instanceRefView, logLineView, rescheduleView, tryView } from "../../core/views/instance.ts";
-import { time } from "../../core/views/common.ts";
-import { runSummaryView, runView } from "../../core/views/run.ts";
+import { limits } from "../../contract/limits.ts";
+import { runStates, taskStates } from "../../contract/states.ts";
+import { instanceRefView, logLineView, rescheduleView, tryView } from "../../contract/views/instance.ts";
+import { time } from "../../contract/views/common.ts";
+import { runSummaryView, runView } from "../../contract/views/run.ts";
 import { choice, choicesParam, flagParam, integerParam, noteInput, pageQuery, timeInput } from "./common.ts";
 
 export const waitQuery = z.strictObject({

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { time } from "../../core/views/common.ts";
-import { circuitView } from "../../core/views/guards.ts";
+import { time } from "../../contract/views/common.ts";
+import { circuitView } from "../../contract/views/guards.ts";
 import { pageQuery } from "./common.ts";
 import { listedRunView, longestWaitView } from "./runs.ts";
 

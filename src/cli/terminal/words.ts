@@ -1,5 +1,5 @@
 import type { TaskInstance, TaskInstanceRef } from "../../client/index.ts";
-import { formatDuration } from "../../core/duration.ts";
+import { formatDuration } from "../../engine/kernel/time/duration.ts";
 
 /** "2027-01-02T15:04:05Z": still ISO 8601, so it can be pasted back into an option. */
 export const shortTime = (time: string | null): string | null => time && time.replace(/\.\d+Z$/, "Z");

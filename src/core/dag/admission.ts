@@ -1,6 +1,6 @@
 // How runs wait their turn and start.
-import { isTaskFinished } from "../states.ts";
-import { NEVER, sortable } from "../store.ts";
+import { isTaskFinished } from "../../contract/states.ts";
+import { NEVER, sortable } from "../../engine/kernel/store.ts";
 import { addEventKeys } from "./adopt.ts";
 import { isInBackfill } from "./backfill-runs.ts";
 import { currentGraph } from "./graph.ts";

@@ -1,5 +1,5 @@
 // Moving a run to another graph. Its instances stay what they are, and take new positions and so new pages.
-import type { TaskShape } from "../spec.ts";
+import type { TaskShape } from "../../contract/spec.ts";
 import { graphFor, removeOwnGraph } from "./graph.ts";
 import { Instance } from "./instance.ts";
 import { keys } from "./keys.ts";

@@ -1,5 +1,5 @@
 // An alert is stored once for each channel, by the channel's place in the list. A deploy can change that list.
-import type { Job } from "../protocol.ts";
+import type { Job } from "../../contract/protocol.ts";
 import type { DagState } from "./state.ts";
 
 type AlertJob = Extract<Job, { type: "alert" }>;

@@ -1,6 +1,6 @@
-import type { Alert, AlertKind } from "../alert.ts";
-import { sortable } from "../store.ts";
-import { iso } from "../text.ts";
+import type { Alert, AlertKind } from "../../contract/alert.ts";
+import { sortable } from "../../engine/kernel/store.ts";
+import { iso } from "../../engine/kernel/values/text.ts";
 import { addressTo } from "./alert-routing.ts";
 import { addJob } from "./jobs.ts";
 import { keys, prefixes } from "./keys.ts";

@@ -1,8 +1,8 @@
 // Runs that other DAGs' updates start. Updates are kept until a run takes them, so a burst merges and none is lost.
-import type { AssetUpdate } from "../protocol.ts";
-import { isRunFinished } from "../states.ts";
-import { NEVER } from "../store.ts";
-import { iso } from "../text.ts";
+import type { AssetUpdate } from "../../contract/protocol.ts";
+import { isRunFinished } from "../../contract/states.ts";
+import { NEVER } from "../../engine/kernel/store.ts";
+import { iso } from "../../engine/kernel/values/text.ts";
 import { isFirstSight } from "./alerts.ts";
 import { createRun } from "./create-run.ts";
 import { readHeader } from "./run-storage.ts";

@@ -1,12 +1,12 @@
 // Starting, reading and steering backfills.
-import type { BackfillInput, DagCommands, InputOf } from "../commands.ts";
-import { tickRunId } from "../names.ts";
-import { Refusal } from "../refusal.ts";
-import type { Timetable } from "../spec.ts";
-import { listJson, readJson } from "../store.ts";
-import { iso, isoOrNull } from "../text.ts";
-import type { Page } from "../views/common.ts";
-import type { BackfillView } from "../views/dag.ts";
+import type { BackfillInput, DagCommands, InputOf } from "../../contract/commands.ts";
+import { tickRunId } from "../../engine/kernel/names.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
+import type { Timetable } from "../../contract/spec.ts";
+import { listJson, readJson } from "../../engine/kernel/store.ts";
+import { iso, isoOrNull } from "../../engine/kernel/values/text.ts";
+import type { Page } from "../../contract/views/common.ts";
+import type { BackfillView } from "../../contract/views/dag.ts";
 import { compareGraphs } from "./adopt.ts";
 import type { Backfill } from "./backfill-runs.ts";
 import { workFor } from "./backfill-work.ts";

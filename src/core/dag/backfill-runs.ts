@@ -1,5 +1,5 @@
 // A backfill's record, and the runs that it has under way.
-import type { BackfillView, Reprocess } from "../views/dag.ts";
+import type { BackfillView, Reprocess } from "../../contract/views/dag.ts";
 import type { Run, RunHeader } from "./run.ts";
 import type { DagState } from "./state.ts";
 

@@ -1,8 +1,8 @@
 // What a backfill does about one tick. It goes by the time that runs cover: after a change of schedule, their ids differ.
-import { tickRunId } from "../names.ts";
-import type { Timetable } from "../spec.ts";
-import { isRunFinished } from "../states.ts";
-import type { Reprocess } from "../views/dag.ts";
+import { tickRunId } from "../../engine/kernel/names.ts";
+import type { Timetable } from "../../contract/spec.ts";
+import { isRunFinished } from "../../contract/states.ts";
+import type { Reprocess } from "../../contract/views/dag.ts";
 import { mayHaveBeenRemoved } from "./removed-ticks.ts";
 import { readHeader } from "./run-storage.ts";
 import type { DagState } from "./state.ts";

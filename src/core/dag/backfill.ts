@@ -1,9 +1,9 @@
 // A backfill is a cursor over a range of ticks. It makes runs as its slots free up, so its size costs nothing.
-import type { BackfillInput } from "../commands.ts";
-import { tickRunId } from "../names.ts";
-import type { Timetable } from "../spec.ts";
-import { putJson, sortable } from "../store.ts";
-import { iso, plural } from "../text.ts";
+import type { BackfillInput } from "../../contract/commands.ts";
+import { tickRunId } from "../../engine/kernel/names.ts";
+import type { Timetable } from "../../contract/spec.ts";
+import { putJson, sortable } from "../../engine/kernel/store.ts";
+import { iso, plural } from "../../engine/kernel/values/text.ts";
 import type { Backfill } from "./backfill-runs.ts";
 import { type Work, workFor } from "./backfill-work.ts";
 import { planRerun } from "./clear-plan.ts";

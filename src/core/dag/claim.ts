@@ -1,7 +1,7 @@
 // Handing ready work to a consumer.
-import { limits } from "../limits.ts";
-import type { ExchangeReply, ExchangeRequest, Lease, LeasedInput, LeasedRun } from "../protocol.ts";
-import type { ErrorView } from "../views/common.ts";
+import { limits } from "../../contract/limits.ts";
+import type { ExchangeReply, ExchangeRequest, Lease, LeasedInput, LeasedRun } from "../../contract/protocol.ts";
+import type { ErrorView } from "../../contract/views/common.ts";
 import { noteReply } from "./dispatch.ts";
 import { fail } from "./endings.ts";
 import type { Instance } from "./instance.ts";

@@ -1,6 +1,6 @@
 // All that a clear or a mark would do, worked out before anything changes.
-import type { TaskShape } from "../spec.ts";
-import { isTaskFinished } from "../states.ts";
+import type { TaskShape } from "../../contract/spec.ts";
+import { isTaskFinished } from "../../contract/states.ts";
 import { descendants, type Reach, spread } from "./followers.ts";
 import { todaysShapes } from "./graph.ts";
 import type { Instance } from "./instance.ts";

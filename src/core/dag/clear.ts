@@ -1,5 +1,5 @@
 // Carrying out a clear's plan.
-import { isRunFinished, isTaskFinished } from "../states.ts";
+import { isRunFinished, isTaskFinished } from "../../contract/states.ts";
 import { queueRun } from "./admission.ts";
 import { adoptGraph } from "./adopt.ts";
 import { type ClearPlan, isEventOutdated } from "./clear-plan.ts";

@@ -1,5 +1,5 @@
 // The rule behind each call that a DagObject answers from its state alone.
-import type { DagCommands, InputOf, OutputOf, RunChange } from "../commands.ts";
+import type { DagCommands, InputOf, OutputOf, RunChange } from "../../contract/commands.ts";
 import { isFirstSight, sendAlert } from "./alerts.ts";
 import { receiveUpdate } from "./assets.ts";
 import { getBackfill, listBackfills, startBackfill, steerBackfill } from "./backfill-requests.ts";

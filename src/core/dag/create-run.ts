@@ -1,5 +1,5 @@
 // Making a run, and what `overlap` does to those before it.
-import { isRunFinished } from "../states.ts";
+import { isRunFinished } from "../../contract/states.ts";
 import { queueRun, SCAN_LIMIT } from "./admission.ts";
 import { isInBackfill } from "./backfill-runs.ts";
 import { currentGraph } from "./graph.ts";

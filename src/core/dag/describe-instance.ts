@@ -1,9 +1,9 @@
-import type { DagCommands, InputOf, InstanceQuery, OutputOf } from "../commands.ts";
-import { limits } from "../limits.ts";
-import { Refusal } from "../refusal.ts";
-import { isoOrNull } from "../text.ts";
-import type { Page } from "../views/common.ts";
-import type { InstanceView } from "../views/instance.ts";
+import type { DagCommands, InputOf, InstanceQuery, OutputOf } from "../../contract/commands.ts";
+import { limits } from "../../contract/limits.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
+import { isoOrNull } from "../../engine/kernel/values/text.ts";
+import type { Page } from "../../contract/views/common.ts";
+import type { InstanceView } from "../../contract/views/instance.ts";
 import { Instance } from "./instance.ts";
 import { requireInstance, requireRun, requireTask } from "./run-storage.ts";
 import { countStates } from "./run.ts";

@@ -1,5 +1,5 @@
-import { iso, isoOrNull } from "../text.ts";
-import type { GraphTask, RunSummary, RunView } from "../views/run.ts";
+import { iso, isoOrNull } from "../../engine/kernel/values/text.ts";
+import type { GraphTask, RunSummary, RunView } from "../../contract/views/run.ts";
 import type { Graph } from "./graph.ts";
 import { describeParams } from "./params.ts";
 import { noSuchRun, readHeader, readRun } from "./run-storage.ts";

@@ -1,9 +1,9 @@
 // Getting a consumer to come: a ticket on the queue, and a runner when the ticket is overdue.
-import { backoffMs, doubling } from "../backoff.ts";
-import { limits } from "../limits.ts";
-import { SYSTEM_DAG } from "../names.ts";
-import { MESSAGE_VERSION, type ExchangeReply, type ExchangeRequest } from "../protocol.ts";
-import { NEVER } from "../store.ts";
+import { backoffMs, doubling } from "../../engine/kernel/time/backoff.ts";
+import { limits } from "../../contract/limits.ts";
+import { SYSTEM_DAG } from "../../engine/kernel/names.ts";
+import { MESSAGE_VERSION, type ExchangeReply, type ExchangeRequest } from "../../contract/protocol.ts";
+import { NEVER } from "../../engine/kernel/store.ts";
 import type { Lane } from "./lane.ts";
 import { noticesDueAt } from "./notices.ts";
 import type { DagState } from "./state.ts";

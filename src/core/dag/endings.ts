@@ -1,10 +1,10 @@
 // How an instance ends, or is taken back to its beginning.
-import { digestJson } from "../digest.ts";
-import type { TaskCallback } from "../spec.ts";
-import { isTaskFinished, type TaskState } from "../states.ts";
-import { putJson } from "../store.ts";
-import { clip, iso } from "../text.ts";
-import type { ErrorView } from "../views/common.ts";
+import { digestJson } from "../../engine/kernel/values/digest.ts";
+import type { TaskCallback } from "../../contract/spec.ts";
+import { isTaskFinished, type TaskState } from "../../contract/states.ts";
+import { putJson } from "../../engine/kernel/store.ts";
+import { clip, iso } from "../../engine/kernel/values/text.ts";
+import type { ErrorView } from "../../contract/views/common.ts";
 import type { Instance } from "./instance.ts";
 import { addJob } from "./jobs.ts";
 import { channels, prefixes } from "./keys.ts";

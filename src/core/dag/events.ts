@@ -1,9 +1,9 @@
-import type { DagCommands, InputOf } from "../commands.ts";
-import { isSameJson } from "../digest.ts";
-import { readEventKey } from "../event-key.ts";
-import { Refusal } from "../refusal.ts";
-import { isSameSecret } from "../same-secret.ts";
-import { isTaskFinished } from "../states.ts";
+import type { DagCommands, InputOf } from "../../contract/commands.ts";
+import { isSameJson } from "../../engine/kernel/values/digest.ts";
+import { readEventKey } from "../../engine/kernel/secrets/event-key.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
+import { isSameSecret } from "../../engine/kernel/secrets/same-secret.ts";
+import { isTaskFinished } from "../../contract/states.ts";
 import { takeEvent } from "./activation.ts";
 import type { Instance } from "./instance.ts";
 import { keys } from "./keys.ts";

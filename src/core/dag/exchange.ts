@@ -1,8 +1,13 @@
 // Report and claim, in one call.
-import type { DagCommands, InputOf } from "../commands.ts";
-import { MESSAGE_VERSION, type ExchangeReply, type ExchangeRequest, type InstanceAddress } from "../protocol.ts";
-import { Refusal } from "../refusal.ts";
-import { isTaskFinished } from "../states.ts";
+import type { DagCommands, InputOf } from "../../contract/commands.ts";
+import {
+  MESSAGE_VERSION,
+  type ExchangeReply,
+  type ExchangeRequest,
+  type InstanceAddress,
+} from "../../contract/protocol.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
+import { isTaskFinished } from "../../contract/states.ts";
 import { enqueue } from "./activation.ts";
 import { claim } from "./claim.ts";
 import { isEmpty, notePickup, workDueAt } from "./dispatch.ts";

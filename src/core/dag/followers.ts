@@ -1,5 +1,5 @@
 // What else must begin again when instances of a run are cleared or marked.
-import { isTaskFinished } from "../states.ts";
+import { isTaskFinished } from "../../contract/states.ts";
 import type { Instance } from "./instance.ts";
 import type { Run } from "./run.ts";
 import { hasStaleItems } from "./values.ts";

@@ -1,6 +1,6 @@
 // Each version of a DAG's shape is stored once, and a run points to the one that it started with.
-import type { TaskShape, TaskSpec } from "../spec.ts";
-import { readJson } from "../store.ts";
+import type { TaskShape, TaskSpec } from "../../contract/spec.ts";
+import { readJson } from "../../engine/kernel/store.ts";
 import { keys } from "./keys.ts";
 import type { DagState } from "./state.ts";
 

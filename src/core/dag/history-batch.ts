@@ -1,9 +1,9 @@
 // What a DagObject sends to history: each changed run as it stands now, however many steps it took to get there.
-import type { DagStatus, HistoryRecord, RunRecord, StoredInstance } from "../history.ts";
-import { BATCH_LENGTH, type HistoryBatch } from "../outbox.ts";
-import { taskStates } from "../states.ts";
-import { NEVER } from "../store.ts";
-import { iso } from "../text.ts";
+import type { DagStatus, HistoryRecord, RunRecord, StoredInstance } from "../../contract/history.ts";
+import { BATCH_LENGTH, type HistoryBatch } from "../../engine/kernel/outbox.ts";
+import { taskStates } from "../../contract/states.ts";
+import { NEVER } from "../../engine/kernel/store.ts";
+import { iso } from "../../engine/kernel/values/text.ts";
 import { summarizeRun } from "./describe-run.ts";
 import type { Instance } from "./instance.ts";
 import { prefixes } from "./keys.ts";

@@ -1,7 +1,7 @@
-import type { TaskShape, TaskSpec } from "../spec.ts";
-import type { TaskState } from "../states.ts";
-import { NEVER } from "../store.ts";
-import type { ErrorView, WaitingOn } from "../views/common.ts";
+import type { TaskShape, TaskSpec } from "../../contract/spec.ts";
+import type { TaskState } from "../../contract/states.ts";
+import { NEVER } from "../../engine/kernel/store.ts";
+import type { ErrorView, WaitingOn } from "../../contract/views/common.ts";
 import type { Run } from "./run.ts";
 
 export interface Wait {

@@ -1,7 +1,7 @@
 // An item's idempotency key follows its value, not its place. Mostly it is the value's digest, and nothing is stored.
 // Before a repair takes items or their list away, their keys are written down, and the next items get them back.
-import { canonicalJson, digest, digestJson } from "../digest.ts";
-import { listJson, NEVER, putJson, sortable } from "../store.ts";
+import { canonicalJson, digest, digestJson } from "../../engine/kernel/values/digest.ts";
+import { listJson, NEVER, putJson, sortable } from "../../engine/kernel/store.ts";
 import type { Instance } from "./instance.ts";
 import { keys } from "./keys.ts";
 import type { DagState } from "./state.ts";

@@ -1,7 +1,7 @@
 // Work that changes no task's state: callbacks, alerts and asset updates. Each is stored, and run at least once.
-import { backoffMs, doubling } from "../backoff.ts";
-import type { ExchangeRequest, Job, LeasedJob } from "../protocol.ts";
-import { dueRange, firstTime, listJson, NEVER, putJson, readJson, sortable } from "../store.ts";
+import { backoffMs, doubling } from "../../engine/kernel/time/backoff.ts";
+import type { ExchangeRequest, Job, LeasedJob } from "../../contract/protocol.ts";
+import { dueRange, firstTime, listJson, NEVER, putJson, readJson, sortable } from "../../engine/kernel/store.ts";
 import { copiesForLookAlikes, readdress } from "./alert-routing.ts";
 import { keys } from "./keys.ts";
 import type { Lane } from "./lane.ts";

@@ -1,5 +1,5 @@
 // The layout of a DagObject's storage. Keys that end in a time or a number sort by it.
-import { sortable } from "../store.ts";
+import { sortable } from "../../engine/kernel/store.ts";
 import type { RunHeader } from "./run.ts";
 
 export const prefixes = {

@@ -1,6 +1,6 @@
 import TinyQueue from "tinyqueue";
-import type { ExchangeRequest } from "../protocol.ts";
-import { NEVER } from "../store.ts";
+import type { ExchangeRequest } from "../../contract/protocol.ts";
+import { NEVER } from "../../engine/kernel/store.ts";
 import type { Instance } from "./instance.ts";
 
 /** After this many losses in a row an instance runs alone, so that a crash can be pinned on it or not. */

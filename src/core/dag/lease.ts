@@ -1,5 +1,5 @@
-import type { Lease, LeasedInput, LeasedRun } from "../protocol.ts";
-import { NEVER } from "../store.ts";
+import type { Lease, LeasedInput, LeasedRun } from "../../contract/protocol.ts";
+import { NEVER } from "../../engine/kernel/store.ts";
 import type { Instance } from "./instance.ts";
 import { storedKeyOf } from "./item-keys.ts";
 import type { RunHeader } from "./run.ts";

@@ -1,4 +1,4 @@
-import type { LogChunk } from "../protocol.ts";
+import type { LogChunk } from "../../contract/protocol.ts";
 import { leased } from "./reports.ts";
 import { readHeader } from "./run-storage.ts";
 import type { DagState } from "./state.ts";

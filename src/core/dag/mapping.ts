@@ -1,6 +1,6 @@
 // Making a mapped task's items, and taking its outcome from theirs.
-import { limits } from "../limits.ts";
-import { isTaskFinished } from "../states.ts";
+import { limits } from "../../contract/limits.ts";
+import { isTaskFinished } from "../../contract/states.ts";
 import { block, finish } from "./endings.ts";
 import { Instance } from "./instance.ts";
 import { addWeight } from "./residency.ts";

@@ -1,9 +1,9 @@
 // Settling an instance by hand.
-import type { MarkInput } from "../commands.ts";
-import { isSameJson } from "../digest.ts";
-import { Refusal } from "../refusal.ts";
-import { isTaskFinished } from "../states.ts";
-import { clip } from "../text.ts";
+import type { MarkInput } from "../../contract/commands.ts";
+import { isSameJson } from "../../engine/kernel/values/digest.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
+import { isTaskFinished } from "../../contract/states.ts";
+import { clip } from "../../engine/kernel/values/text.ts";
 import { planClear } from "./clear-plan.ts";
 import { carryOutClear, rememberKeysAround, reopenParent } from "./clear.ts";
 import { announceUpdates, cancelInstance, close, interrupt } from "./endings.ts";

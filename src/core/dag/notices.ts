@@ -1,8 +1,8 @@
 // What TaskObjects have yet to hear. A notice is stored by the commit that makes it true, and carried by consumers.
-import { backoffMs, doubling } from "../backoff.ts";
-import { circuitObjectName, poolObjectName } from "../names.ts";
-import type { InstanceAddress, Notice, NoticeBatch, NoticeDelivery } from "../protocol.ts";
-import { dueRange, firstTime, listJson, NEVER, putJson, sortable } from "../store.ts";
+import { backoffMs, doubling } from "../../engine/kernel/time/backoff.ts";
+import { circuitObjectName, poolObjectName } from "../../engine/kernel/names.ts";
+import type { InstanceAddress, Notice, NoticeBatch, NoticeDelivery } from "../../contract/protocol.ts";
+import { dueRange, firstTime, listJson, NEVER, putJson, sortable } from "../../engine/kernel/store.ts";
 import type { Instance } from "./instance.ts";
 import { channels, prefixes } from "./keys.ts";
 import type { DagState } from "./state.ts";

@@ -1,6 +1,7 @@
 // A run's params. Large ones have a row of their own, so that they are neither in memory nor written again at each step.
-import { digestJson, isSameJson } from "../digest.ts";
-import { withPins, type StoredParams } from "../params.ts";
+import { digestJson, isSameJson } from "../../engine/kernel/values/digest.ts";
+import type { StoredParams } from "../../contract/spec.ts";
+import { withPins } from "../../engine/kernel/values/params.ts";
 import { keys } from "./keys.ts";
 import type { Run, RunHeader } from "./run.ts";
 import type { DagState } from "./state.ts";

@@ -1,7 +1,7 @@
 // `dependsOnPast`: a task waits for the same task in the run with the logical date before.
-import { tickRunId } from "../names.ts";
-import type { TaskSpec } from "../spec.ts";
-import { isRunFinished } from "../states.ts";
+import { tickRunId } from "../../engine/kernel/names.ts";
+import type { TaskSpec } from "../../contract/spec.ts";
+import { isRunFinished } from "../../contract/states.ts";
 import type { Instance } from "./instance.ts";
 import { channels, keys, prefixes } from "./keys.ts";
 import { wakeRun, wakeRunById } from "./residency.ts";

@@ -1,8 +1,8 @@
-import type { DeleteRunRecord } from "../history.ts";
-import { TICK_PREFIX } from "../names.ts";
-import { isRunFinished } from "../states.ts";
-import { dueRange, firstTime, listJson, NEVER, putJson, sortable } from "../store.ts";
-import { iso } from "../text.ts";
+import type { DeleteRunRecord } from "../../contract/history.ts";
+import { TICK_PREFIX } from "../../engine/kernel/names.ts";
+import { isRunFinished } from "../../contract/states.ts";
+import { dueRange, firstTime, listJson, NEVER, putJson, sortable } from "../../engine/kernel/store.ts";
+import { iso } from "../../engine/kernel/values/text.ts";
 import { removeOwnGraph } from "./graph.ts";
 import { keys, prefixes } from "./keys.ts";
 import { holdsBackSuccessor, recheckSuccessor } from "./past.ts";

@@ -1,5 +1,5 @@
 // What is kept of ticks whose runs were pruned or deleted.
-import { NEVER } from "../store.ts";
+import { NEVER } from "../../engine/kernel/store.ts";
 import type { DagState } from "./state.ts";
 
 /** Keeps what is needed so that removing a tick's run never makes that tick run again. */

@@ -1,8 +1,8 @@
 // What an operator can do to a run. Each checks all it needs to before it changes anything.
-import type { ClearInput, DagCommands, InputOf, OutputOf, RunChange } from "../commands.ts";
-import { Refusal } from "../refusal.ts";
-import { isRunFinished } from "../states.ts";
-import { clip, plural } from "../text.ts";
+import type { ClearInput, DagCommands, InputOf, OutputOf, RunChange } from "../../contract/commands.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
+import { isRunFinished } from "../../contract/states.ts";
+import { clip, plural } from "../../engine/kernel/values/text.ts";
 import { compareGraphs } from "./adopt.ts";
 import { remember } from "./alerts.ts";
 import { type ClearPlan, planClear, planRerun } from "./clear-plan.ts";

@@ -1,5 +1,5 @@
 // What circuits and pools get to hear of a report.
-import type { Notice, Report } from "../protocol.ts";
+import type { Notice, Report } from "../../contract/protocol.ts";
 import type { Instance } from "./instance.ts";
 import { notify } from "./notices.ts";
 import { forgetRevoked } from "./endings.ts";

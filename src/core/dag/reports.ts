@@ -1,11 +1,11 @@
 // What a consumer's report does to its instance.
-import { backoffMs } from "../backoff.ts";
-import type { Decision } from "../decision.ts";
-import type { Outcome, Report } from "../protocol.ts";
-import { NEVER } from "../store.ts";
-import { iso, isoOrNull } from "../text.ts";
-import type { ErrorView } from "../views/common.ts";
-import type { RescheduleView } from "../views/instance.ts";
+import { backoffMs } from "../../engine/kernel/time/backoff.ts";
+import type { Decision } from "../../contract/decision.ts";
+import type { Outcome, Report } from "../../contract/protocol.ts";
+import { NEVER } from "../../engine/kernel/store.ts";
+import { iso, isoOrNull } from "../../engine/kernel/values/text.ts";
+import type { ErrorView } from "../../contract/views/common.ts";
+import type { RescheduleView } from "../../contract/views/instance.ts";
 import { carryOut, enqueue, failUndefined } from "./activation.ts";
 import { addCallback, finish } from "./endings.ts";
 import type { Instance } from "./instance.ts";

@@ -1,6 +1,6 @@
 // Which runs are in memory. Those with work under way are; the rest are found again by a timer, a channel or their id.
-import { isRunFinished } from "../states.ts";
-import { NEVER, putJson, sortable } from "../store.ts";
+import { isRunFinished } from "../../contract/states.ts";
+import { NEVER, putJson, sortable } from "../../engine/kernel/store.ts";
 import { keys, prefixes } from "./keys.ts";
 import { readRun } from "./run-storage.ts";
 import type { Run } from "./run.ts";

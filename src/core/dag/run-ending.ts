@@ -1,6 +1,6 @@
-import type { RunCallback } from "../spec.ts";
-import { isTaskFinished, taskStates, type RunState } from "../states.ts";
-import { clip } from "../text.ts";
+import type { RunCallback } from "../../contract/spec.ts";
+import { isTaskFinished, taskStates, type RunState } from "../../contract/states.ts";
+import { clip } from "../../engine/kernel/values/text.ts";
 import { leaveQueue, openInstances } from "./admission.ts";
 import { raise } from "./alerts.ts";
 import { countBackfillRun } from "./backfill-runs.ts";

@@ -1,6 +1,6 @@
 // Reading and writing one run's rows.
-import { Refusal } from "../refusal.ts";
-import { readJson } from "../store.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
+import { readJson } from "../../engine/kernel/store.ts";
 import { graphById } from "./graph.ts";
 import { Instance } from "./instance.ts";
 import { keys } from "./keys.ts";

@@ -1,6 +1,6 @@
-import type { AssetUpdate } from "../protocol.ts";
-import { isTaskFinished, type RunState, type RunTrigger, type TaskCounts } from "../states.ts";
-import { NEVER } from "../store.ts";
+import type { AssetUpdate } from "../../contract/protocol.ts";
+import { isTaskFinished, type RunState, type RunTrigger, type TaskCounts } from "../../contract/states.ts";
+import { NEVER } from "../../engine/kernel/store.ts";
 import type { Graph } from "./graph.ts";
 import type { Instance } from "./instance.ts";
 

@@ -1,6 +1,6 @@
 // What a deploy does to the schedule's cursor.
-import type { Timetable } from "../spec.ts";
-import { NEVER } from "../store.ts";
+import type { Timetable } from "../../contract/spec.ts";
+import { NEVER } from "../../engine/kernel/store.ts";
 import { addBackfill, newBackfill } from "./backfill.ts";
 import { type Cursor, moveCursor, recordSkipped, skipTicks } from "./schedule.ts";
 import type { DagState } from "./state.ts";

@@ -1,8 +1,8 @@
 // Turning ticks into runs. What is due comes from the stored cursor, so it does not matter who asks, or how often.
-import { tickRunId } from "../names.ts";
-import type { Timetable } from "../spec.ts";
-import { NEVER } from "../store.ts";
-import { iso, plural } from "../text.ts";
+import { tickRunId } from "../../engine/kernel/names.ts";
+import type { Timetable } from "../../contract/spec.ts";
+import { NEVER } from "../../engine/kernel/store.ts";
+import { iso, plural } from "../../engine/kernel/values/text.ts";
 import { firstQueued, runCap } from "./admission.ts";
 import { raise } from "./alerts.ts";
 import { createRun, unfinishedLiveRuns } from "./create-run.ts";

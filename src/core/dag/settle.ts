@@ -1,5 +1,5 @@
 // What every commit does after its own event: follow the consequences, call for consumers, save, and find the next wake-up.
-import { firstTime, listJson, NEVER, type Store } from "../store.ts";
+import { firstTime, listJson, NEVER, type Store } from "../../engine/kernel/store.ts";
 import { evaluate, expandWaiting, fillSlots } from "./activation.ts";
 import { requeueByDate, startNextRun } from "./admission.ts";
 import { assetRunDueAt, runOnAssets } from "./assets.ts";

@@ -1,8 +1,8 @@
-import type { DagStatus } from "../history.ts";
-import { ObjectState } from "../object-state.ts";
-import type { AssetUpdate, ExchangeReply, Notice, NoticeBatch, Ticket } from "../protocol.ts";
-import type { DagSpec, Settings, TaskSpec } from "../spec.ts";
-import { NEVER, type Store } from "../store.ts";
+import type { DagStatus } from "../../contract/history.ts";
+import { ObjectState } from "../../engine/kernel/object-state.ts";
+import type { AssetUpdate, ExchangeReply, Notice, NoticeBatch, Ticket } from "../../contract/protocol.ts";
+import type { DagSpec, Settings, TaskSpec } from "../../contract/spec.ts";
+import { NEVER, type Store } from "../../engine/kernel/store.ts";
 import type { Backfill } from "./backfill-runs.ts";
 import type { Graph } from "./graph.ts";
 import type { Instance } from "./instance.ts";

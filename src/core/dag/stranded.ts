@@ -1,6 +1,6 @@
 // A deploy can take away the circuit, the pool or the `dependsOnPast` that a task waits for. Nothing would end that wait.
-import { circuitObjectName, poolObjectName } from "../names.ts";
-import type { TaskSpec } from "../spec.ts";
+import { circuitObjectName, poolObjectName } from "../../engine/kernel/names.ts";
+import type { TaskSpec } from "../../contract/spec.ts";
 import { enqueue } from "./activation.ts";
 import { channels } from "./keys.ts";
 import { lookAgain, waitsForPast } from "./past.ts";

@@ -1,5 +1,5 @@
 // The runs of a schedule's ticks, found by time. Their ids hold their dates, so they are stored in that order.
-import { TICK_PREFIX, tickRunId } from "../names.ts";
+import { TICK_PREFIX, tickRunId } from "../../engine/kernel/names.ts";
 import { keys } from "./keys.ts";
 import { readHeader } from "./run-storage.ts";
 import type { RunHeader } from "./run.ts";

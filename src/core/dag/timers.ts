@@ -1,7 +1,7 @@
 // What happens to runs and instances when their time comes.
-import { formatDuration } from "../duration.ts";
-import { isTaskFinished } from "../states.ts";
-import { dueRange, firstTime, NEVER } from "../store.ts";
+import { formatDuration } from "../../engine/kernel/time/duration.ts";
+import { isTaskFinished } from "../../contract/states.ts";
+import { dueRange, firstTime, NEVER } from "../../engine/kernel/store.ts";
 import { enqueue } from "./activation.ts";
 import { raise } from "./alerts.ts";
 import { fail, finish, forgetRevoked, interrupt } from "./endings.ts";

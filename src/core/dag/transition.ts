@@ -1,6 +1,6 @@
 // Every change of an instance's state goes through here, which keeps the counts and lists that are derived from it.
-import { isTaskFinished, type TaskState } from "../states.ts";
-import { sortable } from "../store.ts";
+import { isTaskFinished, type TaskState } from "../../contract/states.ts";
+import { sortable } from "../../engine/kernel/store.ts";
 import type { Instance, Wait } from "./instance.ts";
 import { channels, keys } from "./keys.ts";
 import { pageOf, type Run } from "./run.ts";

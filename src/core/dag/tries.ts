@@ -1,7 +1,7 @@
 // The latest try lives in its instance. It gets a record of its own only when a retry or a clear replaces it.
-import type { TaskState } from "../states.ts";
-import { isoOrNull } from "../text.ts";
-import type { TryView } from "../views/instance.ts";
+import type { TaskState } from "../../contract/states.ts";
+import { isoOrNull } from "../../engine/kernel/values/text.ts";
+import type { TryView } from "../../contract/views/instance.ts";
 import type { Instance } from "./instance.ts";
 import type { DagState } from "./state.ts";
 

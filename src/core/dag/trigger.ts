@@ -1,7 +1,7 @@
-import type { NewRun, TriggerInput } from "../commands.ts";
-import { digestJson, isSameJson } from "../digest.ts";
-import { Refusal } from "../refusal.ts";
-import { readJson } from "../store.ts";
+import type { NewRun, TriggerInput } from "../../contract/commands.ts";
+import { digestJson, isSameJson } from "../../engine/kernel/values/digest.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
+import { readJson } from "../../engine/kernel/store.ts";
 import { createRun, type RunOrigin } from "./create-run.ts";
 import { keys } from "./keys.ts";
 import { hasParams } from "./params.ts";

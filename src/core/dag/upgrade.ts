@@ -1,5 +1,5 @@
 // Reading what format 1 stored. A run is upgraded in memory when it is read, and stored so with its next change.
-import { isRunFinished } from "../states.ts";
+import { isRunFinished } from "../../contract/states.ts";
 import { pageOf, type Run } from "./run.ts";
 
 export const RUN_FORMAT = 2;

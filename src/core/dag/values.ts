@@ -1,5 +1,5 @@
 // Outputs. Large ones have rows of their own, so that they are neither in memory nor written again at each step.
-import { byteLength } from "../json.ts";
+import { byteLength } from "../../engine/kernel/values/json.ts";
 import type { Instance } from "./instance.ts";
 import { keys } from "./keys.ts";
 import type { DagState } from "./state.ts";

@@ -1,8 +1,8 @@
 // Why something has not finished, in words.
-import { isTaskFinished } from "../states.ts";
-import { NEVER } from "../store.ts";
-import { clip, isoOrNull, plural } from "../text.ts";
-import type { WaitingOn } from "../views/common.ts";
+import { isTaskFinished } from "../../contract/states.ts";
+import { NEVER } from "../../engine/kernel/store.ts";
+import { clip, isoOrNull, plural } from "../../engine/kernel/values/text.ts";
+import type { WaitingOn } from "../../contract/views/common.ts";
 import { runCap } from "./admission.ts";
 import type { Instance } from "./instance.ts";
 import type { RunHeader } from "./run.ts";

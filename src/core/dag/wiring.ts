@@ -1,7 +1,7 @@
 // A run keeps its graph and takes today's code. Here is what happens where the two no longer fit.
-import { Refusal } from "../refusal.ts";
-import type { TaskShape } from "../spec.ts";
-import type { ErrorView } from "../views/common.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
+import type { TaskShape } from "../../contract/spec.ts";
+import type { ErrorView } from "../../contract/views/common.ts";
 import { type Graph, isSameForm, shapeOf } from "./graph.ts";
 import type { Instance } from "./instance.ts";
 import type { DagState } from "./state.ts";

@@ -1,7 +1,7 @@
 // Reads that more than one view makes.
 import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
 import type { Circuit, Dag, Grid, Run } from "bide/client";
-import { isRunFinished } from "../../core/states.ts";
+import { isRunFinished } from "../../contract/states.ts";
 import { api, POLL_MS, SLOW_POLL_MS } from "./api.ts";
 
 export const useDag = (dagId: string, pollMs = POLL_MS): UseQueryResult<Dag> =>

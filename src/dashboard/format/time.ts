@@ -1,5 +1,5 @@
 // Times are shown in the viewer's zone and language, which is what Intl does when given neither.
-import { formatDuration } from "../../core/duration.ts";
+import { formatDuration } from "../../engine/kernel/time/duration.ts";
 
 const formatter = (options: Intl.DateTimeFormatOptions): Intl.DateTimeFormat =>
   new Intl.DateTimeFormat(undefined, options);

@@ -1,5 +1,5 @@
 // From a form's text to JSON. The server checks the result against the real schema.
-import { parseExactJson, parseExactNumber } from "../../core/exact-numbers.ts";
+import { parseExactJson, parseExactNumber } from "../../engine/kernel/values/exact-numbers.ts";
 
 export interface JsonSchema {
   $ref?: string;

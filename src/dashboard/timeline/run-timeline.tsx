@@ -1,6 +1,6 @@
 import type { GraphTask, Run, TaskInstance, Timeline } from "bide/client";
 import { type ReactNode, useMemo } from "react";
-import { isTaskFinished } from "../../core/states.ts";
+import { isTaskFinished } from "../../contract/states.ts";
 import { looks, type Tone } from "../format/states.ts";
 import { axisTicks, formatSeconds, formatSpan } from "../format/time.ts";
 import { percent } from "../format/words.ts";

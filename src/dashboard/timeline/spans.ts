@@ -1,6 +1,6 @@
 // What a task instance was doing at each moment, worked out from its tries and reschedules.
 import type { Reschedule, TaskInstance, TaskState, Try } from "bide/client";
-import { isTaskFinished } from "../../core/states.ts";
+import { isTaskFinished } from "../../contract/states.ts";
 
 export type SpanKind = "running" | "retry" | "reschedule" | "circuit" | "waiting";
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { type TaskCounts, taskStates } from "../../core/states.ts";
+import { type TaskCounts, taskStates } from "../../contract/states.ts";
 import { looks, type State } from "../format/states.ts";
 import { formatCount } from "../format/words.ts";
 

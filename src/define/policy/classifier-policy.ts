@@ -1,6 +1,6 @@
-import { formatDuration } from "../../core/duration.ts";
-import { describeThrown } from "../../core/thrown.ts";
-import type { ErrorView } from "../../core/views/common.ts";
+import { formatDuration } from "../../engine/kernel/time/duration.ts";
+import { describeThrown } from "../../engine/kernel/values/thrown.ts";
+import type { ErrorView } from "../../contract/views/common.ts";
 import { messageOf } from "../errors.ts";
 import { type Duration, callable, kind, optionsOf, positiveDuration, readOptions, show } from "../option-kinds.ts";
 import { compilePolicy } from "./compile.ts";

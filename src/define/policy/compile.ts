@@ -1,6 +1,6 @@
 // Turns a `retryPolicy` option into one function that always answers with a sound decision.
-import type { Decision } from "../../core/decision.ts";
-import { formatPath } from "../../core/json.ts";
+import type { Decision } from "../../contract/decision.ts";
+import { formatPath } from "../../engine/kernel/values/json.ts";
 import type { PolicyContext, SetTimer } from "../definition.ts";
 import { DefinitionError, messageOf } from "../errors.ts";
 import { kind, optionsOf, readOptions } from "../option-kinds.ts";

@@ -1,4 +1,4 @@
-import type { Decision } from "../../core/decision.ts";
+import type { Decision } from "../../contract/decision.ts";
 import { DefinitionError } from "../errors.ts";
 import { duration, flag, oneOf, optionsOf, positiveDuration, readOptions, text, wholeNumber } from "../option-kinds.ts";
 

@@ -1,4 +1,4 @@
-import { describeResponse } from "../../core/thrown.ts";
+import { describeResponse } from "../../engine/kernel/values/thrown.ts";
 
 const EXCERPT_BYTES = 4_096;
 

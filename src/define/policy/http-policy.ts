@@ -1,4 +1,4 @@
-import type { Decision } from "../../core/decision.ts";
+import type { Decision } from "../../contract/decision.ts";
 import type { PolicyContext } from "../definition.ts";
 import { type Duration, flag, optionsOf, positiveDuration, readOptions, wholeNumber } from "../option-kinds.ts";
 import { HttpError, httpErrorOf } from "./http-error.ts";

@@ -1,4 +1,4 @@
-import type { Decision } from "../../core/decision.ts";
+import type { Decision } from "../../contract/decision.ts";
 import type { PolicyContext, SetTimer } from "../definition.ts";
 
 export type Decide = (context: PolicyContext, setTimer: SetTimer) => Decision | Promise<Decision>;

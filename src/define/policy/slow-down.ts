@@ -1,5 +1,5 @@
 // The ways in which services say "slow down", and for how long.
-import { parseDuration } from "../../core/duration.ts";
+import { parseDuration } from "../../engine/kernel/time/duration.ts";
 import type { HttpError } from "./http-error.ts";
 
 /** 420 is "enhance your calm", and 529 "overloaded". */

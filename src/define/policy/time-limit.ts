@@ -1,4 +1,4 @@
-import { withinLimit } from "../../core/time-limit.ts";
+import { withinLimit } from "../../engine/kernel/time/time-limit.ts";
 import type { SetTimer } from "../definition.ts";
 
 /** Rejects, and aborts the signal that `work` was given, if it has not answered in time. */

@@ -1,5 +1,5 @@
 // Each sender's signature format, for checking and for signing.
-import { Refusal } from "../../core/refusal.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
 import { hmac, keyMaker, toBytes, toHex } from "./hmac.ts";
 
 export const schemeNames = ["standard", "github", "stripe"] as const;

@@ -1,6 +1,6 @@
-import { formatDuration } from "../../core/duration.ts";
-import { Refusal } from "../../core/refusal.ts";
-import { isSameSecret } from "../../core/same-secret.ts";
+import { formatDuration } from "../../engine/kernel/time/duration.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
+import { isSameSecret } from "../../engine/kernel/secrets/same-secret.ts";
 import type { WebhookRequest } from "../webhook.ts";
 import { type SignatureScheme, schemes } from "./schemes.ts";
 

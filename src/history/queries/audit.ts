@@ -1,5 +1,5 @@
 import { and } from "drizzle-orm";
-import type { Page } from "../../core/views/common.ts";
+import type { Page } from "../../contract/views/common.ts";
 import { openHistory } from "../database.ts";
 import { audit } from "../schema.ts";
 import { eqIfGiven, isoTime } from "./conditions.ts";

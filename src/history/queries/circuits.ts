@@ -1,9 +1,9 @@
 import { and, count, eq, gt, gte, isNotNull, isNull, lt, lte, or, type SQL } from "drizzle-orm";
-import type { CircuitRecord } from "../../core/history.ts";
-import { taskObjectName } from "../../core/names.ts";
-import type { CircuitState } from "../../core/states.ts";
-import type { Page } from "../../core/views/common.ts";
-import type { CircuitEventKind } from "../../core/views/guards.ts";
+import type { CircuitRecord } from "../../contract/history.ts";
+import { taskObjectName } from "../../engine/kernel/names.ts";
+import type { CircuitState } from "../../contract/states.ts";
+import type { Page } from "../../contract/views/common.ts";
+import type { CircuitEventKind } from "../../contract/views/guards.ts";
 import { openHistory } from "../database.ts";
 import { circuitEvents, circuits } from "../schema.ts";
 import { inList, isoTime } from "./conditions.ts";

@@ -1,7 +1,7 @@
 import { and, eq, lte, ne } from "drizzle-orm";
-import type { DagStatus } from "../../core/history.ts";
-import { SYSTEM_DAG } from "../../core/names.ts";
-import type { Page } from "../../core/views/common.ts";
+import type { DagStatus } from "../../contract/history.ts";
+import { SYSTEM_DAG } from "../../engine/kernel/names.ts";
+import type { Page } from "../../contract/views/common.ts";
 import { openHistory } from "../database.ts";
 import { dags, skippedTicks } from "../schema.ts";
 import { inList, isoTime } from "./conditions.ts";

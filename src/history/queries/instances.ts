@@ -1,7 +1,7 @@
 import { and, eq, sql, type SQL } from "drizzle-orm";
-import type { LogLine } from "../../core/history.ts";
-import type { Page } from "../../core/views/common.ts";
-import type { InstanceRef, LogLineView, RescheduleView, TryView } from "../../core/views/instance.ts";
+import type { LogLine } from "../../contract/history.ts";
+import type { Page } from "../../contract/views/common.ts";
+import type { InstanceRef, LogLineView, RescheduleView, TryView } from "../../contract/views/instance.ts";
 import { openHistory } from "../database.ts";
 import { logChunks, replacedTries, reschedules } from "../schema.ts";
 import { isoTime } from "./conditions.ts";

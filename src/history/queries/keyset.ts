@@ -2,8 +2,8 @@
 import { asc, desc, sql, type SQL } from "drizzle-orm";
 import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
 import { z } from "zod";
-import { Refusal } from "../../core/refusal.ts";
-import type { Page } from "../../core/views/common.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
+import type { Page } from "../../contract/views/common.ts";
 
 export interface PageQuery {
   cursor?: string;

@@ -1,8 +1,8 @@
 import { and, count, getTableColumns, gte, inArray, lte, sql, type SQL } from "drizzle-orm";
-import type { RunRecord } from "../../core/history.ts";
-import type { RunState, RunTrigger, TaskState } from "../../core/states.ts";
-import type { Page } from "../../core/views/common.ts";
-import type { RunSummary } from "../../core/views/run.ts";
+import type { RunRecord } from "../../contract/history.ts";
+import type { RunState, RunTrigger, TaskState } from "../../contract/states.ts";
+import type { Page } from "../../contract/views/common.ts";
+import type { RunSummary } from "../../contract/views/run.ts";
 import { openHistory } from "../database.ts";
 import { isLate, runs, unsuccessful } from "../schema.ts";
 import { eqIfGiven, isoTime } from "./conditions.ts";

@@ -1,5 +1,5 @@
-import type { QueueMessage } from "../../core/protocol.ts";
-import type { LogLevel } from "../../core/states.ts";
+import type { QueueMessage } from "../../contract/protocol.ts";
+import type { LogLevel } from "../../contract/states.ts";
 import type { Process } from "./process.ts";
 
 /** One await of a process on the platform. */

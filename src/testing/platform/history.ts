@@ -1,4 +1,4 @@
-import type { DeleteRunRecord, HistoryRecord } from "../../core/history.ts";
+import type { DeleteRunRecord, HistoryRecord } from "../../contract/history.ts";
 
 type StoredRecord = Exclude<HistoryRecord, DeleteRunRecord>;
 export type RecordKind = StoredRecord["kind"];

@@ -1,4 +1,4 @@
-import type { ObjectStorage } from "../../core/runtime.ts";
+import type { ObjectStorage } from "../../engine/kernel/runtime.ts";
 import type { VirtualClock } from "./clock.ts";
 import type { Conditions } from "./conditions.ts";
 import { Process } from "./process.ts";

@@ -1,6 +1,6 @@
 import { consumeAsRunner, consumeMessages } from "../../consumer/consume.ts";
-import type { QueueMessage } from "../../core/protocol.ts";
-import type { Runtime } from "../../core/runtime.ts";
+import type { QueueMessage } from "../../contract/protocol.ts";
+import type { Runtime } from "../../engine/kernel/runtime.ts";
 import type { Definitions } from "../../define/definition.ts";
 import { DagHost } from "../../objects/dag-host.ts";
 import { TaskHost } from "../../objects/task-host.ts";

@@ -1,4 +1,4 @@
-import type { Range, Store } from "../../core/store.ts";
+import type { Range, Store } from "../../engine/kernel/store.ts";
 
 /** An object's rows and its alarm, with a journal that can undo all that is not yet durable. */
 export class MemoryStore implements Store {

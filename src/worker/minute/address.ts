@@ -1,6 +1,6 @@
 // A run that no operator's request started still needs the deployment's address for its event URLs.
-import type { Runtime } from "../../core/runtime.ts";
-import { hasEventTask } from "../../core/spec.ts";
+import type { Runtime } from "../../engine/kernel/runtime.ts";
+import { hasEventTask } from "../../contract/spec.ts";
 import type { Definitions } from "../../define/definition.ts";
 import { sha256Hex } from "../../define/webhooks/hmac.ts";
 import { readMark, writeMark } from "../../history/marks.ts";

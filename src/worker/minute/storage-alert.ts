@@ -1,5 +1,5 @@
-import { SYSTEM_DAG } from "../../core/names.ts";
-import type { Runtime } from "../../core/runtime.ts";
+import { SYSTEM_DAG } from "../../engine/kernel/names.ts";
+import type { Runtime } from "../../engine/kernel/runtime.ts";
 import { readMark, writeMark } from "../../history/marks.ts";
 
 const MB = 1_000_000;

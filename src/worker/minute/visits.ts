@@ -1,6 +1,6 @@
-import type { DagCommands, InputOf } from "../../core/commands.ts";
-import { MESSAGE_VERSION, type VisitMessage } from "../../core/protocol.ts";
-import type { Runtime } from "../../core/runtime.ts";
+import type { DagCommands, InputOf } from "../../contract/commands.ts";
+import { MESSAGE_VERSION, type VisitMessage } from "../../contract/protocol.ts";
+import type { Runtime } from "../../engine/kernel/runtime.ts";
 
 /** The minute trigger visits two lists, so it makes at most twice this many calls itself. */
 const DIRECT_VISITS = 100;

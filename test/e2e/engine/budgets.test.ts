@@ -1,6 +1,6 @@
 // Cloudflare's limits that a local run does not enforce, counted under the largest work that Bide accepts.
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { limits } from "../../../src/core/limits.ts";
+import { limits } from "../../../src/contract/limits.ts";
 import { Deployment, gate } from "./deployment.ts";
 
 /** Of one invocation, call, statement, row or message. */

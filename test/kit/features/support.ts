@@ -1,6 +1,6 @@
 import { type DagHandle, type DagOptions, dag, type Duration, type TaskContext, type TaskDefaults } from "bide";
 import { createTestKit, type TestKit, type TestKitOptions, type TestRun } from "bide/testing";
-import { formatDuration, parseDuration } from "../../../src/core/duration.ts";
+import { formatDuration, parseDuration } from "../../../src/engine/kernel/time/duration.ts";
 
 export const START = "2027-01-01T00:00:00Z";
 

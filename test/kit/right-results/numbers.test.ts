@@ -1,7 +1,7 @@
 import { dag, signWebhook } from "bide";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseExactJson } from "../../../src/core/exact-numbers.ts";
+import { parseExactJson } from "../../../src/engine/kernel/values/exact-numbers.ts";
 import { kit, start } from "../features/support.ts";
 
 const secret = "whsec_c2VjcmV0LWZvci10aGUtdGVzdHM=";

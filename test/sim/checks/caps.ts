@@ -1,6 +1,6 @@
 // No pool or cap is exceeded, and a routed task runs nowhere but on its queue.
-import { limits } from "../../../src/core/limits.ts";
-import { poolObjectName } from "../../../src/core/names.ts";
+import { limits } from "../../../src/contract/limits.ts";
+import { poolObjectName } from "../../../src/engine/kernel/names.ts";
 import type { FinalRun } from "../ending.ts";
 import { POOL, ROUTED_QUEUE } from "../plan.ts";
 import type { World } from "../world.ts";

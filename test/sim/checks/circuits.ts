@@ -1,5 +1,5 @@
 // An open circuit lets only its probe through, and it opens only for real failures.
-import type { CircuitEventRecord } from "../../../src/core/history.ts";
+import type { CircuitEventRecord } from "../../../src/contract/history.ts";
 import type { Execution } from "../witness.ts";
 import type { World } from "../world.ts";
 import { mostAtOnce } from "./overlap.ts";

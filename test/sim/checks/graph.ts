@@ -1,6 +1,6 @@
 // The end states of a run agree with its trigger rules, by a second reading of the rules that shares no code.
-import type { TriggerRule } from "../../../src/core/spec.ts";
-import type { TaskState } from "../../../src/core/states.ts";
+import type { TriggerRule } from "../../../src/contract/spec.ts";
+import type { TaskState } from "../../../src/contract/states.ts";
 import type { FinalRun } from "../ending.ts";
 import type { World } from "../world.ts";
 

@@ -1,7 +1,7 @@
 // At rest, no circuit or pool holds anything, and history shows each circuit as its object does.
-import { describeCircuit } from "../../../src/core/guard/circuit-view.ts";
-import { poolObjectName } from "../../../src/core/names.ts";
-import type { Runtime } from "../../../src/core/runtime.ts";
+import { describeCircuit } from "../../../src/engine/guard/circuit-view.ts";
+import { poolObjectName } from "../../../src/engine/kernel/names.ts";
+import type { Runtime } from "../../../src/engine/kernel/runtime.ts";
 import { POOL } from "../plan.ts";
 import type { World } from "../world.ts";
 import { expectEqual } from "./history.ts";

@@ -1,7 +1,7 @@
 // History ends equal to the objects.
 import { dequal } from "dequal";
-import type { StoredInstance } from "../../../src/core/history.ts";
-import { taskStates } from "../../../src/core/states.ts";
+import type { StoredInstance } from "../../../src/contract/history.ts";
+import { taskStates } from "../../../src/contract/states.ts";
 import type { FinalInstance, FinalRun } from "../ending.ts";
 import type { World } from "../world.ts";
 

@@ -1,5 +1,5 @@
 // A task runs at least once, and one result counts for each try.
-import type { ErrorView } from "../../../src/core/views/common.ts";
+import type { ErrorView } from "../../../src/contract/views/common.ts";
 import type { FinalInstance, FinalRun } from "../ending.ts";
 import { executionIdIn, instanceKey, type Execution } from "../witness.ts";
 import type { World } from "../world.ts";

@@ -1,7 +1,7 @@
 // An accepted run finishes, and there is one run for each tick, run id or delivery.
-import { tickRunId } from "../../../src/core/names.ts";
-import type { Runtime } from "../../../src/core/runtime.ts";
-import { isRunFinished, isTaskFinished } from "../../../src/core/states.ts";
+import { tickRunId } from "../../../src/engine/kernel/names.ts";
+import type { Runtime } from "../../../src/engine/kernel/runtime.ts";
+import { isRunFinished, isTaskFinished } from "../../../src/contract/states.ts";
 import type { FinalRun } from "../ending.ts";
 import { ticksOf } from "../plan.ts";
 import { runKey } from "../witness.ts";

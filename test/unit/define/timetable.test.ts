@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { parseMoment } from "../../../src/core/timetable/moment.ts";
-import { zoneNamed } from "../../../src/core/timetable/zone.ts";
+import { parseMoment } from "../../../src/engine/timetable/moment.ts";
+import { zoneNamed } from "../../../src/engine/timetable/zone.ts";
 import { dag } from "../../../src/define/dag.ts";
 import rows from "../../fixtures/schedules.json";
 

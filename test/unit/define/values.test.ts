@@ -1,9 +1,9 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { formatDuration, parseDuration } from "../../../src/core/duration.ts";
-import { byteLength, encodeJson } from "../../../src/core/json.ts";
-import { limits } from "../../../src/core/limits.ts";
-import { createMask } from "../../../src/core/mask.ts";
+import { formatDuration, parseDuration } from "../../../src/engine/kernel/time/duration.ts";
+import { byteLength, encodeJson } from "../../../src/engine/kernel/values/json.ts";
+import { limits } from "../../../src/contract/limits.ts";
+import { createMask } from "../../../src/engine/kernel/secrets/mask.ts";
 
 describe("durations", () => {
   test.each([

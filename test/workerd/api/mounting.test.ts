@@ -4,7 +4,7 @@ import { Hono } from "hono";
 import { describe, expect, test } from "vitest";
 import { createClient } from "../../../src/client/index.ts";
 import { createScheduler, signWebhook } from "../../../src/index.ts";
-import type { RunClient } from "../../../src/service/run-client.ts";
+import type { RunClient } from "../../../src/operations/run-client.ts";
 import { options, SECRETS, type typedDags } from "./dags.ts";
 import { env, ORIGIN, refusal, serve, TOKENS, WAIT } from "./support.ts";
 import scheduler from "./worker.ts";

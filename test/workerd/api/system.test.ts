@@ -2,7 +2,7 @@ import { createScheduledController } from "cloudflare:test";
 import { describe, expect, test, vi } from "vitest";
 import { createApp } from "../../../src/api/app.ts";
 import { createClient } from "../../../src/client/index.ts";
-import type { Runtime } from "../../../src/core/runtime.ts";
+import type { Runtime } from "../../../src/engine/kernel/runtime.ts";
 import { resolveDefinitions } from "../../../src/define/scheduler-options.ts";
 import { cloudflareRuntime } from "../../../src/worker/runtime.ts";
 import { options, SECRETS } from "./dags.ts";

@@ -1,7 +1,7 @@
 import { runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { expect, test, vi } from "vitest";
-import type { ObjectStorage } from "../../../src/core/runtime.ts";
+import type { ObjectStorage } from "../../../src/engine/kernel/runtime.ts";
 import { Committer } from "../../../src/objects/committer.ts";
 import { cloudflareRuntime, type Bindings } from "../../../src/worker/runtime.ts";
 import { faults, scheduler } from "./worker.ts";

@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
-import type { VisitMessage } from "../../../src/core/protocol.ts";
-import type { Runtime } from "../../../src/core/runtime.ts";
+import type { VisitMessage } from "../../../src/contract/protocol.ts";
+import type { Runtime } from "../../../src/engine/kernel/runtime.ts";
 import type { Definitions } from "../../../src/define/definition.ts";
 import { lastMinuteMs } from "../../../src/history/marks.ts";
 import { PRUNE_STEP } from "../../../src/history/prune.ts";

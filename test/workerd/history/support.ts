@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
-import type { HistoryRecord, RunRecord } from "../../../src/core/history.ts";
-import type { Page } from "../../../src/core/views/common.ts";
-import type { RunSummary } from "../../../src/core/views/run.ts";
+import type { HistoryRecord, RunRecord } from "../../../src/contract/history.ts";
+import type { Page } from "../../../src/contract/views/common.ts";
+import type { RunSummary } from "../../../src/contract/views/run.ts";
 import { ensureMigrated } from "../../../src/history/migrate.ts";
 
 export const T0 = Date.parse("2027-01-01T00:00:00Z");

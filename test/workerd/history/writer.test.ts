@@ -1,7 +1,7 @@
 /// <reference types="vite/client" />
 import { expect, test } from "vitest";
 import manual from "../../../docs/history.md?raw";
-import type { HistoryRecord } from "../../../src/core/history.ts";
+import type { HistoryRecord } from "../../../src/contract/history.ts";
 import { listLogs } from "../../../src/history/queries/instances.ts";
 import { listGridRows, listRuns } from "../../../src/history/queries/runs.ts";
 import { writeHistory } from "../../../src/history/writer.ts";

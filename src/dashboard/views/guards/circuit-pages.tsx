@@ -2,7 +2,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "@tanstack/react-router";
 import type { CircuitEvent } from "bide/client";
 import type { ReactNode } from "react";
-import { circuitStates } from "../../../core/states.ts";
+import { circuitStates } from "../../../contract/states.ts";
 import { api } from "../../data/api.ts";
 import { type CircuitAddress, useCircuit } from "../../data/queries.ts";
 import { useSearchValue } from "../../data/use-search-value.ts";

@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { DagSummary } from "bide/client";
 import { memo, type ReactNode } from "react";
-import { limits } from "../../../core/limits.ts";
+import { limits } from "../../../contract/limits.ts";
 import { api } from "../../data/api.ts";
 import { useSearchValue } from "../../data/use-search-value.ts";
 import { looks } from "../../format/states.ts";

@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { RunSummary } from "bide/client";
 import { memo, type ReactNode } from "react";
-import { runStates } from "../../../core/states.ts";
+import { runStates } from "../../../contract/states.ts";
 import { api } from "../../data/api.ts";
 import { useSearchValue } from "../../data/use-search-value.ts";
 import { looks } from "../../format/states.ts";

@@ -1,6 +1,6 @@
 import type { Run, TaskInstance } from "bide/client";
 import type { ReactNode } from "react";
-import { isTaskFinished } from "../../../core/states.ts";
+import { isTaskFinished } from "../../../contract/states.ts";
 import { instanceLook, looks } from "../../format/states.ts";
 import { formatCount, plural } from "../../format/words.ts";
 import { RunLink } from "../../ui/links.tsx";

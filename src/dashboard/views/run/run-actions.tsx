@@ -2,7 +2,7 @@ import { useNavigate } from "@tanstack/react-router";
 import type { Run } from "bide/client";
 import { Play, RotateCcw, Square, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
-import { isRunFinished } from "../../../core/states.ts";
+import { isRunFinished } from "../../../contract/states.ts";
 import { api, SLOW_POLL_MS } from "../../data/api.ts";
 import { useDag } from "../../data/queries.ts";
 import { useIsOperator } from "../../data/session.ts";

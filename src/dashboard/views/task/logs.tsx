@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import type { LogLine, Run, TaskInstance } from "bide/client";
 import { memo, type ReactNode, useLayoutEffect, useRef } from "react";
-import { isTaskFinished } from "../../../core/states.ts";
+import { isTaskFinished } from "../../../contract/states.ts";
 import { api, POLL_MS } from "../../data/api.ts";
 import { Loaded } from "../../ui/feedback.tsx";
 import { Time } from "../../ui/time.tsx";

@@ -1,7 +1,7 @@
 import type { DagTask, MarkRequest, Run, TaskInstance } from "bide/client";
 import { Flag, RotateCcw, Send } from "lucide-react";
 import type { ReactNode } from "react";
-import { isRunFinished, isTaskFinished } from "../../../core/states.ts";
+import { isRunFinished, isTaskFinished } from "../../../contract/states.ts";
 import { api } from "../../data/api.ts";
 import { useIsOperator } from "../../data/session.ts";
 import { looks } from "../../format/states.ts";

@@ -1,6 +1,6 @@
 import { createScheduler, dag, type TaskContext } from "bide";
 import { z } from "zod";
-import { limits } from "../../../../src/core/limits.ts";
+import { limits } from "../../../../src/contract/limits.ts";
 import { count, metered } from "./meter.ts";
 import { act, BusyError, callOutside, settings } from "./outside.ts";
 

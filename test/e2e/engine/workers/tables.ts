@@ -1,5 +1,5 @@
 import { createScheduler, dag, type Task } from "bide";
-import type { TriggerRule } from "../../../../src/core/spec.ts";
+import type { TriggerRule } from "../../../../src/contract/spec.ts";
 import outcomes from "../../../fixtures/dag-outcomes.json";
 import ruleRows from "../../../fixtures/trigger-rules.json";
 import type { Answer } from "../deployment.ts";

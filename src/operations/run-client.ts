@@ -1,0 +1,87 @@
+import type { Runtime } from "../engine/kernel/runtime.ts";
+import type { InstanceView } from "../contract/views/instance.ts";
+import type { RunView } from "../contract/views/run.ts";
+import type { DagHandle, ParamsInputOf } from "../define/dag-types.ts";
+import type { Definitions } from "../define/definition.ts";
+import type { Duration } from "../define/option-kinds.ts";
+import { readWait } from "./inputs.ts";
+import { type RunRequest, sendEvent, startRun, startRuns } from "./runs.ts";
+import { createService, findDag } from "./service.ts";
+
+type AnyDags = readonly DagHandle[];
+type DagId<Dags extends AnyDags> = Dags[number]["id"];
+type Named<Handle, Id> = Handle extends DagHandle<infer Own> ? (Id extends Own ? Handle : never) : never;
+type ParamsOf<Dags extends AnyDags, Id> = ParamsInputOf<Named<Dags[number], Id>>;
+
+/** `params` may be left out only where the DAG's schema takes `{}`. */
+export type RunOptions<Params = unknown> = {
+  /** Makes the call safe to repeat. A random id, if left out. */
+  runId?: string;
+  logicalDate?: string | Date;
+} & (Record<never, never> extends Params ? { params?: Params } : { params: Params });
+
+interface Wait {
+  /** Holds the answer until the run ends, or for this long. */
+  wait?: Duration;
+}
+
+type TriggerOptions<Params> =
+  Record<never, never> extends Params ? [options?: RunOptions<Params> & Wait] : [options: RunOptions<Params> & Wait];
+
+/** Starts and reads runs from code, with no HTTP and no token. A call that is turned down rejects with the cause. */
+export interface RunClient<Dags extends AnyDags = AnyDags> {
+  /** Resolves once the run is durable. The same `runId` with the same params gives the run that is there. */
+  trigger<Id extends DagId<Dags>>(dagId: Id, ...options: TriggerOptions<ParamsOf<Dags, Id>>): Promise<RunView>;
+  /** Up to 1,000 runs: all start, or none. */
+  triggerBatch<Id extends DagId<Dags>>(
+    dagId: Id,
+    runs: readonly RunOptions<ParamsOf<Dags, Id>>[],
+    options?: Wait,
+  ): Promise<RunView[]>;
+  getRun(dagId: DagId<Dags>, runId: string, options?: Wait): Promise<RunView>;
+  /** With its `output`. */
+  getTaskInstance(
+    dagId: DagId<Dags>,
+    runId: string,
+    taskId: string,
+    options?: { mapIndex?: number },
+  ): Promise<InstanceView>;
+  sendEvent(dagId: DagId<Dags>, runId: string, taskId: string, value?: unknown): Promise<{ created: boolean }>;
+  cancelRun(dagId: DagId<Dags>, runId: string, options?: { note?: string }): Promise<RunView>;
+}
+
+const actor = "code";
+
+const toRequest = ({ runId, params, logicalDate }: RunOptions): RunRequest => ({
+  runId,
+  params,
+  logicalDate: logicalDate instanceof Date ? String(logicalDate.toJSON() ?? logicalDate) : logicalDate,
+});
+
+export function createRunClient<Dags extends AnyDags = AnyDags>(
+  runtime: Runtime,
+  definitions: Definitions,
+): RunClient<Dags> {
+  const service = createService(runtime, definitions);
+  const known = (dagId: string): string => findDag(service, dagId).spec.id;
+  const client: RunClient = {
+    async trigger(dagId: string, options: RunOptions & Wait = {}) {
+      return (await startRun(service, dagId, toRequest(options), { trigger: "code", actor, wait: options.wait })).run;
+    },
+    async triggerBatch(dagId: string, runs: readonly RunOptions[], { wait }: Wait = {}) {
+      const started = await startRuns(service, dagId, runs.map(toRequest), { trigger: "code", actor, wait });
+      return started.map(({ run }) => run);
+    },
+    async getRun(dagId, runId, { wait } = {}) {
+      return service.callDag(known(dagId), "getRun", { runId, waitMs: readWait(wait) });
+    },
+    async getTaskInstance(dagId, runId, taskId, { mapIndex = -1 } = {}) {
+      return (await service.callDag(known(dagId), "getInstance", { runId, taskId, mapIndex })).instance;
+    },
+    sendEvent: (dagId, runId, taskId, value) => sendEvent(service, { dagId, runId, taskId, value, actor }),
+    async cancelRun(dagId, runId, { note } = {}) {
+      return (await service.callDag(known(dagId), "cancel", { runId, note: service.mask(note), actor })).run;
+    },
+  };
+  return client as RunClient<Dags>;
+}
