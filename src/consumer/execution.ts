@@ -11,6 +11,7 @@ import { describeError, notYet, onThrow, verdictOf, type Attempt } from "./failu
 import type { Guards } from "./guards.ts";
 import type { Invocation } from "./invocation.ts";
 import type { TaskLog } from "./task-log.ts";
+import { fitsLease } from "./lease-fit.ts";
 import { formatValue } from "../engine/kernel/values/thrown.ts";
 import { withinLimit } from "../engine/kernel/time/time-limit.ts";
 
@@ -60,8 +61,7 @@ export class Execution {
     const dag = invocation.definitions.dags.get(dagId);
     const task = dag?.tasks.get(this.lease.taskId);
     let outcome: Outcome = { type: "postponed", cause: "undefined" };
-    // During a deploy this Worker's code can be newer or older than the object's, and expect other inputs.
-    if (dag && task && task.spec.wiring === this.lease.wiring && (task.run || this.lease.whenOnly)) {
+    if (dag && task && fitsLease(dag, task, this.lease)) {
       const scope = (this.#scope = new Scope(invocation, dag, this.lease, unsentLogs));
       try {
         outcome = await this.#checkAndCall({ invocation, dagId, task, lease: this.lease }, scope.context());

@@ -26,10 +26,28 @@ export function addEventKeys(state: DagState, { header, graph }: Run): void {
   for (const { id, kind } of graph.tasks) if (kind === "event") (header.eventKeys ??= {})[id] ??= state.randomId();
 }
 
+/** A later deploy may bring a task back. It must then not return to keys, or to URLs, that a clear had ended. */
+function takeLeave({ header }: Run, leaving: Instance[]): void {
+  if (leaving.length === 0) return;
+  for (const { shape, keyRound } of leaving) {
+    if (keyRound !== undefined) (header.leftKeyRounds ??= []).push([shape.id, keyRound]);
+  }
+  // Tasks leave only when the whole run is cleared, so no URL of it is live.
+  for (const waitId of Object.keys(header.eventKeys ?? {})) {
+    const rounds = (header.eventRounds ??= {});
+    rounds[waitId] = (rounds[waitId] ?? 0) + 1;
+  }
+}
+
 /** The tasks that leave, or change their kind, must have been reset. */
 export function adoptGraph(state: DagState, run: Run, tasks: TaskShape[]): void {
   const { header, graph: oldGraph, tasks: oldTasks } = run;
   const [oldPages, oldItems, oldCount] = [run.pages(), new Map(run.items), run.instances().length];
+  const staying = new Set(tasks.map(({ id }) => id));
+  takeLeave(
+    run,
+    oldTasks.filter(({ shape }) => !staying.has(shape.id)),
+  );
   run.graph = graphFor(state, tasks);
   header.graphId = run.graph.id;
   removeOwnGraph(state, oldGraph);
@@ -38,6 +56,7 @@ export function adoptGraph(state: DagState, run: Run, tasks: TaskShape[]): void 
   run.tasks = tasks.map(({ id }, position) => {
     const oldPosition = oldGraph.indexOf.get(id) ?? -1;
     const [task = new Instance(run, position, -1), items] = [oldTasks[oldPosition], oldItems.get(oldPosition)];
+    if (oldPosition < 0) task.keyRound = header.leftKeyRounds?.findLast(([taskId]) => taskId === id)?.[1];
     if (items) run.items.set(position, items);
     for (const instance of [task, ...(items ?? [])]) instance.task = position;
     return task;

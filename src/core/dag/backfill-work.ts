@@ -17,8 +17,8 @@ export interface Work {
 
 function* fillGap(state: DagState, start: number, end: number): Generator<Work> {
   const { schedule, removedTicks } = state.meta;
-  // After a change of schedule, the time since the last run is the next one's.
-  const to = Math.min(end, schedule?.joinFrom ?? end);
+  // After a change of schedule, the time since the last run is the next one's, if there is to be one.
+  const to = schedule?.next === undefined ? end : Math.min(end, schedule.joinFrom ?? end);
   const from = removedTicks && removedTicks.to < to ? Math.max(start, removedTicks.to) : start;
   if (from < to && !mayHaveBeenRemoved(state, to, to) && !readHeader(state, tickRunId(to))) {
     yield { action: "create", start: from, end: to };

@@ -47,6 +47,15 @@ export function tickAfter(timetable: Timetable | undefined, after: number, to: n
   return tick !== undefined && tick <= to ? tick : undefined;
 }
 
+/** One that has not begun would leave out the first tick of a changed schedule, if that is earlier than its own. */
+export function retickIfWaiting(timetable: Timetable, backfill: Backfill): void {
+  const { from, to, next = from, skipped, succeeded, failed, activeRunIds } = backfill;
+  const first = tickAfter(timetable, from - 1, to);
+  if (first === undefined || first >= next || skipped + succeeded + failed + activeRunIds.length > 0) return;
+  backfill.next = first;
+  backfill.total = timetable.count(from, to);
+}
+
 export function endBackfill(state: DagState, backfill: Backfill, endState: "finished" | "cancelled"): void {
   Object.assign(backfill, { state: endState, endedAt: state.now });
   state.meta.backfills = state.meta.backfills.filter((other) => other !== backfill);
@@ -62,8 +71,10 @@ function start(state: DagState, backfill: Backfill, { action, start: intervalSta
     createRun(state, { ...origin, trigger: "backfill" }, "{}");
   } else {
     const run = wakeRunById(state, runId);
+    // Under its old keys, a service would skip the time that a longer interval adds.
+    const fresh = backfill.fresh === true || intervalStart < (run.header.intervalStart ?? intervalStart);
     Object.assign(run.header, { backfillId: backfill.id, intervalStart });
-    carryOutClear(state, run, planRerun(state, run, backfill.fresh ?? false));
+    carryOutClear(state, run, planRerun(state, run, fresh));
   }
 }
 

@@ -31,7 +31,11 @@ const instancesIn = (reach: Reach): Instance[] =>
   [...reach].flatMap(([task, part]) => (part === "whole" ? [task] : [...part].sort((a, b) => a.mapIndex - b.mapIndex)));
 
 const hasBegun = (instance: Instance): boolean =>
-  instance.tryOpen === true || instance.state === "running" || instance.state === "success";
+  instance.tryOpen === true ||
+  instance.state === "running" ||
+  instance.state === "success" ||
+  // An execution that was lost opens no try.
+  instance.urlsFor !== undefined;
 
 /** A mark of a task that had no result only says what its last try did, so that try's URLs and events still count. */
 function findRedone(reach: Reach, { chosen, marked }: Wish): Set<Instance> {
@@ -47,14 +51,24 @@ export const isEventOutdated = (
   { redone, outdated }: Pick<ClearPlan, "redone" | "outdated">,
 ): boolean => outdated.has(wait) || [...redone].some((task) => task.urlsFor?.includes(wait.shape.id));
 
+/** Whether a task that follows the wait has yet to run, in the graph that the run goes on with. */
+function hasWorkAfter(wait: Instance, tasks: TaskShape[], willRun: (task: Instance) => boolean): boolean {
+  const reached = new Set([tasks.findIndex(({ id }) => id === wait.shape.id)]);
+  return tasks.some(({ id, upstream }, position) => {
+    if (!upstream.some((task) => reached.has(task))) return false;
+    reached.add(position);
+    const follower = wait.run.find(id, -1);
+    return !follower || willRun(follower);
+  });
+}
+
 /** No task may act on an outdated event. So its wait begins again, with the outdated tasks that asked for it. */
-function findOutdatedWaits(run: Run, reach: Reach, plan: Pick<ClearPlan, "redone" | "outdated">): Instance[] {
+function findOutdatedWaits(run: Run, reach: Reach, plan: Pick<ClearPlan, "redone" | "outdated" | "tasks">): Instance[] {
   const willRun = (task: Instance): boolean => reach.has(task) || !isTaskFinished(task.state);
+  const { tasks = run.graph.tasks } = plan;
   return run.tasks
     .filter((task) => task.shape.kind === "event" && (task.outdated || isEventOutdated(task, plan)))
-    .filter(
-      (wait) => willRun(wait) || (wait.state === "success" && [...descendants(run, new Set([wait]))].some(willRun)),
-    )
+    .filter((wait) => willRun(wait) || (wait.state === "success" && hasWorkAfter(wait, tasks, willRun)))
     .flatMap((wait) => [
       wait,
       ...run.tasks.filter(
@@ -75,7 +89,7 @@ export function planClear(state: DagState, run: Run, wish: Wish): ClearPlan {
     const rewiring = rewire(state, run.graph, clearedIds);
     const tasksNamed = (ids: string[] = []): Instance[] => ids.flatMap((id) => run.find(id, -1) ?? []);
     const more = [
-      ...findOutdatedWaits(run, reach, { redone, outdated }),
+      ...findOutdatedWaits(run, reach, { redone, outdated, tasks: rewiring?.tasks }),
       ...tasksNamed(rewiring?.replaced),
       ...tasksNamed(rewiring?.rewired).filter((task) => !isTaskFinished(task.state)),
     ].filter((task) => !chosen.has(task));

@@ -11,7 +11,7 @@ import { wakeRun } from "./residency.ts";
 import { readRun, requireInstance, requireRun } from "./run-storage.ts";
 import type { Run } from "./run.ts";
 import type { DagState } from "./state.ts";
-import { touchHeader } from "./transition.ts";
+import { touch, touchHeader } from "./transition.ts";
 
 /** Undefined for a key that was never made for this wait. */
 function isKeyLive(run: Run, taskId: string, key: string): boolean | undefined {
@@ -32,6 +32,17 @@ export function checkEventKey(state: DagState, { runId, taskId, key }: InputOf<D
   if (isLive === undefined) throw new Refusal("forbidden", "This event URL is not valid, or no longer is.");
   if (!isLive) throw new Refusal("gone", "The work that this event URL belongs to was cleared. Use its new URL.");
   return null;
+}
+
+/** So that clearing its task drops the events that were sent to the URLs which it made for these waits. */
+export function noteUrls(state: DagState, { parent }: Instance, waitIds: string[]): void {
+  parent.urlsFor = [...new Set([...(parent.urlsFor ?? []), ...waitIds])];
+  touch(state, parent);
+}
+
+function makerOf(run: Run, taskId: string, key: string): Instance | undefined {
+  const origin = readEventKey(run.header.eventKeys?.[taskId] ?? "", key);
+  return origin && run.find(origin.taskId, origin.mapIndex);
 }
 
 export function dropEvent(state: DagState, { run, shape }: Instance): void {
@@ -68,6 +79,9 @@ export function sendEvent(state: DagState, input: InputOf<DagCommands["sendEvent
     throw new Refusal("conflict", `Task "${taskId}" has already ended as ${instance.state}.`);
 
   wakeRun(state, run);
+  // The answer can come before the maker's own report, and that may be lost.
+  const maker = key === undefined ? undefined : makerOf(run, taskId, key);
+  if (maker) noteUrls(state, maker, [taskId]);
   state.store.put(keys.event(run.header.seq, taskId), value);
   (run.header.eventSenders ??= {})[taskId] = actor;
   touchHeader(state, run);

@@ -73,8 +73,12 @@ export function rememberKeys(state: DagState, parent: Instance): void {
 /** Puts new keys in the place of these items' remembered ones. */
 export function renewKeys(state: DagState, parent: Instance, items: Instance[]): void {
   const old = new Set(items.map((item) => item.key));
-  const renew = (given: GivenKey): GivenKey => ({ ...given, key: `${given.same}.${state.nextId()}` });
-  const renewed = readGiven(state, parent).map((given) => (old.has(given.key) ? renew(given) : given));
+  // The old key stays listed, for no item, so that a further equal item is not given it.
+  const renew = (given: GivenKey): GivenKey[] => [
+    { ...given, key: `${given.same}.${state.nextId()}` },
+    { value: "", same: "", key: given.key },
+  ];
+  const renewed = readGiven(state, parent).flatMap((given) => (old.has(given.key) ? renew(given) : given));
   writeGiven(state, parent, renewed);
 }
 
@@ -116,6 +120,11 @@ export function assignKeys(state: DagState, parent: Instance): Map<Instance, str
   }
   handBack(keyless, given, "value", used);
   handBack(keyless, given, "same", used);
+  // A key starts with what it was made for, also if it was remembered under a deploy that lacked the `itemKey`.
+  const asMade = given
+    .filter(({ same }) => same !== "")
+    .map((entry) => ({ ...entry, same: entry.key.split(/[-.]/)[0] ?? "" }));
+  handBack(keyless, asMade, "same", used);
 
   const equals = new Map<string, number>();
   for (const [item, { same }] of keyless) {

@@ -11,6 +11,7 @@ import type { Instance } from "./instance.ts";
 import { wakeRun } from "./residency.ts";
 import { requireInstance, requireRun } from "./run-storage.ts";
 import type { DagState } from "./state.ts";
+import { touch } from "./transition.ts";
 import { closeTry } from "./tries.ts";
 import { deleteOutput, readOutput, writeOutput } from "./values.ts";
 
@@ -34,6 +35,13 @@ function isAlreadySo(state: DagState, instance: Instance, { state: end, output }
   return output === undefined || isSameJson(output, readOutput(state, instance) ?? "");
 }
 
+function endUrlsOfItems(state: DagState, task: Instance): void {
+  for (const item of task.urlsFor ? task.run.itemsOf(task) : []) {
+    item.clears = (item.clears ?? 0) + 1;
+    touch(state, item);
+  }
+}
+
 export function mark(state: DagState, input: MarkInput): Instance[] {
   const { runId, actor } = input;
   const run = requireRun(state, runId);
@@ -55,6 +63,7 @@ export function mark(state: DagState, input: MarkInput): Instance[] {
   closeTry(state, instance, isTaskFinished(instance.state) ? instance.state : "cancelled");
   // Taking back a result counts as a clear: lists made from it are stale, and its URLs end.
   if (instance.state === "success" || instance.items !== undefined) instance.clears = (instance.clears ?? 0) + 1;
+  if (instance.state === "success") endUrlsOfItems(state, instance);
   deleteOutput(state, instance);
   writeOutput(state, instance, input.output);
   const cleared = { error: undefined, ruledOut: undefined, outage: undefined, outdated: undefined };

@@ -8,13 +8,14 @@ import type { ErrorView } from "../../contract/views/common.ts";
 import type { RescheduleView } from "../../contract/views/instance.ts";
 import { carryOut, enqueue, failUndefined } from "./activation.ts";
 import { addCallback, finish } from "./endings.ts";
+import { noteUrls } from "./events.ts";
 import type { Instance } from "./instance.ts";
 import { channels } from "./keys.ts";
 import { ensureBackstop } from "./notices.ts";
 import { notifyGuards, onStaleReport, type Verdict } from "./report-notices.ts";
 import type { DagState } from "./state.ts";
 import { expire } from "./timers.ts";
-import { move, touch, wait } from "./transition.ts";
+import { move, wait } from "./transition.ts";
 import { closeTry, openTry, ownerOf } from "./tries.ts";
 import { writeOutput } from "./values.ts";
 
@@ -187,11 +188,7 @@ export function applyReport(state: DagState, report: Report): void {
 
   instance.circuit = instance.pool = undefined;
   instance.whenHeld ??= report.whenHeld;
-  if (report.urlsFor) {
-    const { parent } = instance;
-    parent.urlsFor = [...new Set([...(parent.urlsFor ?? []), ...report.urlsFor])];
-    touch(state, parent);
-  }
+  if (report.urlsFor) noteUrls(state, instance, report.urlsFor);
   if (report.startedAtMs !== undefined) {
     openTry(instance, report.startedAtMs);
     instance.losses = instance.firstParkedAt = instance.postponedSince = undefined;

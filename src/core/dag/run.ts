@@ -33,6 +33,8 @@ export interface RunHeader {
   failureNumber?: number;
   /** Sets its idempotency keys apart from those of a deleted run with the same id. */
   keyRound?: number;
+  /** Those of tasks that have left the graph, the latest last. */
+  leftKeyRounds?: [taskId: string, keyRound: number][];
   hasItemKeys?: true;
   note?: string;
   key?: string;

@@ -1,10 +1,13 @@
 // What a deploy does to the schedule's cursor.
 import type { Timetable } from "../../contract/spec.ts";
 import { NEVER } from "../../engine/kernel/store.ts";
-import { addBackfill, newBackfill } from "./backfill.ts";
+import { workFor } from "./backfill-work.ts";
+import { addBackfill, newBackfill, retickIfWaiting } from "./backfill.ts";
 import { type Cursor, moveCursor, recordSkipped, skipTicks } from "./schedule.ts";
 import type { DagState } from "./state.ts";
 import { latestTickRun } from "./tick-runs.ts";
+
+const OWN_ACTOR = "bide";
 
 /** A signature is the pattern, then "start..end". */
 function readSignature(signature: string): { pattern: string; startMs: number } {
@@ -36,6 +39,14 @@ function keepTicks(state: DagState, schedule: Cursor, timetable: Timetable | und
   moveCursor(state, schedule, to);
 }
 
+/** If the first runs had other ticks than today's, the tick that follows the added ones has a part to fill too. */
+function endOfAddedTicks(state: DagState, timetable: Timetable, oldStartMs: number): number {
+  const next = oldStartMs === NEVER ? undefined : timetable.next(oldStartMs - 1);
+  if (next === undefined) return oldStartMs - 1;
+  const [gap] = workFor(state, timetable, next, { reprocess: "none" });
+  return gap ? next : oldStartMs - 1;
+}
+
 /** Takes note of a schedule that is new, changed or removed. `seenAt` is from when a new one counts. */
 export function syncSchedule(state: DagState, seenAt: number = state.now): void {
   const { meta, spec } = state;
@@ -60,9 +71,15 @@ export function syncSchedule(state: DagState, seenAt: number = state.now): void 
     keepTicks(state, schedule, timetable, seenAt);
   } else changeTicks(state, schedule, lastTick, seenAt);
 
+  if (!timetable) return;
+  for (const backfill of meta.backfills.filter(({ createdBy }) => createdBy === OWN_ACTOR)) {
+    backfill.to = Math.min(endOfAddedTicks(state, timetable, backfill.to + 1), schedule.cursor);
+  }
+  for (const backfill of meta.backfills) retickIfWaiting(timetable, backfill);
+
   // The cursor only moves forward, so the ticks that an earlier startDate adds are a backfill's.
-  if (!timetable || startMs === undefined || startMs >= old.startMs) return;
-  const range = { fromMs: startMs, toMs: Math.min(old.startMs - 1, schedule.cursor) };
-  const backfill = newBackfill(state, timetable, { ...range, reprocess: "none", actor: "bide" });
+  if (startMs === undefined || (timetable.next(startMs - 1) ?? NEVER) >= old.startMs) return;
+  const range = { fromMs: startMs, toMs: Math.min(endOfAddedTicks(state, timetable, old.startMs), schedule.cursor) };
+  const backfill = newBackfill(state, timetable, { ...range, reprocess: "none", actor: OWN_ACTOR });
   if (backfill) addBackfill(state, backfill);
 }

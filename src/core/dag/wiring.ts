@@ -2,6 +2,7 @@
 import { Refusal } from "../../engine/kernel/refusal.ts";
 import type { TaskShape } from "../../contract/spec.ts";
 import type { ErrorView } from "../../contract/views/common.ts";
+import { applyTriggerRule } from "../trigger-rules.ts";
 import { type Graph, isSameForm, shapeOf } from "./graph.ts";
 import type { Instance } from "./instance.ts";
 import type { DagState } from "./state.ts";
@@ -55,8 +56,13 @@ export function findInputs(state: DagState, instance: Instance): Instance[] | Er
   }
   if (today.each !== graph.tasks[shape.each ?? -1]?.id) return lacks(`maps over "${today.each}", unlike this run`);
   const inputs = today.inputs.map((id) => run.task(graph.indexOf.get(id) ?? -1));
+  // Its list is there, even while one of that task's other items runs again.
+  const states = [...inputs.map((input) => input.state), ...(today.each === undefined ? [] : ["success" as const])];
+  if (applyTriggerRule(today.triggerRule, states) === "run") return inputs;
   const unmet = today.triggerRule === "all_success" ? inputs.find((input) => input.state !== "success") : undefined;
-  return unmet ? lacks(`needs "${unmet.shape.id}" to have succeeded, and it is ${unmet.state}`) : inputs;
+  if (unmet) return lacks(`needs "${unmet.shape.id}" to have succeeded, and it is ${unmet.state}`);
+  const found = inputs.map((input) => `"${input.shape.id}" is ${input.state}`).join(", ");
+  return lacks(`has the trigger rule ${today.triggerRule}, and ${found}`);
 }
 
 function inOrder(wirings: Map<string, Wiring>): TaskShape[] {

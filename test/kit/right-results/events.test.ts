@@ -103,3 +103,79 @@ test("a task that failed after it handed out its URL can be marked, and the URL 
   await kit.postEvent(submitted[0]!, "the job");
   expect((await run.task("use")).output).toBe("the job");
 });
+
+test("a wait that a deploy puts before a task does not pass it an approval of older work", async () => {
+  let drafts = 0;
+  const define = (needsApproval: boolean) => {
+    const flow = dag("flow");
+    const draft = flow.task("draft", { run: () => ++drafts });
+    const approval = flow.waitForEvent("approval", { after: [draft], timeout: "7d" });
+    flow.task("publish", { after: needsApproval ? [draft, approval] : [draft], run: () => "published" });
+    return flow;
+  };
+  start([define(false)]);
+  const run = await trigger();
+  await run.sendEvent("approval", "of draft 1");
+  await kit.deploy({ dags: [define(true)] });
+  await run.clear({ taskIds: ["draft", "publish"] });
+  expect(await run.states()).toMatchObject({ approval: "waiting", publish: "pending" });
+});
+
+test("a mark that replaces a map's output ends the URLs of its items", async () => {
+  const flow = dag("flow");
+  const list = flow.task("list", { run: () => ["a"] });
+  const ask = flow.task("ask", { each: list, run: ({ eventUrl }) => eventUrl("approval") });
+  flow.waitForEvent("approval", { after: [ask], timeout: "7d" });
+  start([flow]);
+  const run = await trigger();
+  const url = (await run.task("ask", 0)).output as string;
+  await run.mark("ask", "success", { output: ["by hand"] });
+  await expect(kit.postEvent(url, "yes")).rejects.toMatchObject({ kind: "gone" });
+});
+
+test.for(["still running", "lost in a deploy"])(
+  "an answer to a task that is %s goes when that is cleared",
+  async (how) => {
+    const urls: string[] = [];
+    const flow = dag("flow");
+    const draft = flow.task("draft", { run: () => "draft" });
+    flow.task("ask", {
+      after: [draft],
+      concurrency: 1,
+      run: ({ eventUrl, runId, signal }) => {
+        if (runId === "r") urls.push(eventUrl("approval"));
+        return kit.sleep("3m", signal);
+      },
+    });
+    flow.waitForEvent("approval", { after: [flow.sleep("nap", { duration: "1h" })], timeout: "7d" });
+    start([flow]);
+    const run = await trigger("r");
+    await kit.postEvent(urls[0]!, "of the first draft");
+    if (how === "lost in a deploy") {
+      // Another run takes the slot, so that the lost task waits.
+      await trigger("other");
+      await kit.deploy({ dags: [flow] });
+      await kit.advance("1m");
+    }
+    await run.clear({ taskIds: ["draft"] });
+    await kit.advance("2h");
+    expect((await run.states()).approval).toBe("waiting");
+  },
+);
+
+test("a task that leaves the graph and comes back does not revive its old URL", async () => {
+  const define = (asks: boolean) => {
+    const flow = dag("flow");
+    if (asks) flow.task("ask", { run: ({ eventUrl }) => eventUrl("approval") });
+    flow.waitForEvent("approval", { timeout: "7d" });
+    return flow;
+  };
+  start([define(true)]);
+  const run = await trigger();
+  const url = (await run.task("ask")).output as string;
+  for (const asks of [false, true]) {
+    await kit.deploy({ dags: [define(asks)] });
+    await run.clear();
+  }
+  await expect(kit.postEvent(url, "yes")).rejects.toMatchObject({ kind: "gone" });
+});

@@ -1,6 +1,7 @@
 import { dag, type DagOptions } from "bide";
 import { expect, test } from "vitest";
 import { down, kit, start } from "../features/support.ts";
+import { honestService } from "./support.ts";
 
 const short = (time: Date | string) => new Date(time).toISOString().slice(8, 13);
 
@@ -139,4 +140,44 @@ test("the runs of a backfill join when the schedule changes while it is paused",
   await kit.unpause("flow");
   await kit.steerBackfill("flow", backfillId!, "resume");
   expect(loaded).toEqual(["09T07-10T06", "10T06-10T07", "10T07-11T07", "11T07-12T07"]);
+});
+
+test("the days that an earlier startDate adds join the first run of an older schedule", async () => {
+  const { loaded, change } = loader(DAILY);
+  await kit.advanceTo("2027-01-01T12:00:00Z");
+  await change({ schedule: "0 5 * * *", startDate: "2026-12-31" });
+  expect(loaded).toEqual(["31T06-01T06", "30T05-31T05", "31T05-31T06"]);
+});
+
+test("and so they do if the schedule changes again before they have run", async () => {
+  const { loaded, change } = loader(DAILY);
+  await kit.advanceTo("2027-01-01T12:00:00Z");
+  await kit.pause("flow");
+  await change({ startDate: "2026-12-31" });
+  await change({ startDate: "2026-12-31", schedule: "0 5 * * *" });
+  await kit.unpause("flow");
+  expect(loaded.at(-1)?.slice(-5)).toBe("31T06");
+  expect(loaded).toContain("30T05-31T05");
+});
+
+test("a backfill runs the time after a change of schedule that has no tick left", async () => {
+  const { loaded, change } = loader({ ...DAILY, endDate: "2027-01-01" });
+  await kit.advanceTo("2027-01-02T12:00:00Z");
+  await change({ schedule: "0 7 * * *" });
+  await kit.backfill("flow", { from: "2027-01-01", to: "2027-01-01" });
+  expect(loaded).toContain("01T06-01T07");
+});
+
+test("a run that a backfill gives a longer interval gets new keys", async () => {
+  const warehouse = honestService();
+  const define = (schedule: string) => {
+    const flow = dag("flow", { schedule });
+    flow.task("load", { run: (context) => warehouse.call({ ...context, item: short(context.dataInterval.start) }) });
+    return flow;
+  };
+  start([define("0 6,18 * * *")]);
+  await kit.advanceTo("2027-01-01T12:00:00Z");
+  await kit.deploy({ dags: [define("0 6 * * *")] });
+  await kit.backfill("flow", { from: "2027-01-01", to: "2027-01-01", reprocess: "all" });
+  expect(warehouse.done).toEqual(["31T18", "31T06"]);
 });

@@ -170,3 +170,40 @@ test("under the id of a deleted run, other params are other work and the same pa
   }
   expect(counts).toEqual([1, 1, 2, 2]);
 });
+
+test("a key that fresh has replaced is not given to a further equal item", async () => {
+  const lists = [["ann"], ["ann", "ann"]];
+  const { flow, bank } = payroll(() => lists.shift()!);
+  start([flow]);
+  const run = await trigger();
+  await run.clear({ taskIds: ["pay"], mapIndex: 0, fresh: true });
+  await run.clear({ taskIds: ["people"], downstream: true });
+  expect(bank.done).toEqual(["ann", "ann", "ann"]);
+});
+
+test("items keep their keys through a clear under a deploy that lacked their itemKey", async () => {
+  let seen = 0;
+  const bank = honestService();
+  const keyed = payroll(() => [{ id: "ann", seen: ++seen }], { itemKey: (row: any) => row.id }, bank).flow;
+  start([keyed]);
+  const run = await trigger();
+  await kit.deploy({ dags: [payroll(down, {}, bank).flow] });
+  await run.clear();
+  await kit.deploy({ dags: [keyed] });
+  await run.clear();
+  expect((await run.finish()).state).toBe("success");
+  expect(bank.done).toEqual([{ id: "ann", seen: 1 }]);
+});
+
+test("a task that leaves the graph and comes back keeps the keys that fresh gave it", async () => {
+  const { flow, bank } = payroll(() => ["ann"]);
+  const without = dag("flow");
+  without.task("people", { run: () => ["ann"] });
+  start([flow]);
+  const run = await trigger();
+  await kit.deploy({ dags: [without] });
+  await run.clear({ fresh: true });
+  await kit.deploy({ dags: [flow] });
+  await run.clear();
+  expect(bank.done).toEqual(["ann", "ann"]);
+});

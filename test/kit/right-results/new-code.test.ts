@@ -137,3 +137,21 @@ test("two tasks that have changed places can be cleared only together", async ()
     { taskId: "a", output: 2 },
   ]);
 });
+
+test.for(["none_failed", "one_success"] as const)(
+  "a task does not run against today's rule %s",
+  async (triggerRule) => {
+    const define = (rule: typeof triggerRule | "all_done") => {
+      const flow = dag("flow");
+      const nap = flow.sleep("nap", { duration: "1h" });
+      const check = flow.task("check", { after: [nap], retries: 0, run: down });
+      flow.task("charge", { after: [check], triggerRule: rule, run: () => "charged" });
+      return flow;
+    };
+    start([define("all_done")]);
+    const run = await trigger();
+    await kit.deploy({ dags: [define(triggerRule)] });
+    await run.finish();
+    expect((await run.task("charge")).error?.message).toContain(`${triggerRule}, and "check" is failed`);
+  },
+);
