@@ -2,8 +2,10 @@ import { expect, test } from "vitest";
 import { plantedBugs } from "./planted-bugs.ts";
 import { runSimulator } from "./spawn.ts";
 
-test.for(Object.entries(plantedBugs))("the checks catch %s", { timeout: 300_000 }, async ([name, { breaks }]) => {
-  const { summary, report } = await runSimulator("--count", "1000", "--plant", name);
-  expect(breaks).toContain(summary.failures[0]?.guarantee);
-  expect(report).toContain(`node test/sim/run.ts --seed ${summary.failures[0]?.seed} --trace --plant ${name}`);
+test.for(Object.entries(plantedBugs))("the checks catch %s", { timeout: 300_000 }, async ([name, bug]) => {
+  const { breaks, workload = "delivery" } = bug;
+  const { summary, report } = await runSimulator("--workload", workload, "--count", "1000", "--plant", name);
+  const [failure] = summary.failures;
+  expect(breaks).toContain(failure?.guarantee);
+  expect(report).toContain(`run.ts --workload ${workload} --seed ${failure?.seed} --trace --plant ${name}`);
 });

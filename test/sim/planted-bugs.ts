@@ -1,12 +1,15 @@
 // Bugs that the simulator must catch. Each is patched into the engine's source as Node loads it.
 import { registerHooks } from "node:module";
-import type { Guarantee } from "./world.ts";
+import type { Workload } from "./run.ts";
+import type { Guarantee } from "./stage.ts";
 
 interface PlantedBug {
   file: string;
   right: string;
   wrong: string;
   breaks: Guarantee[];
+  /** The one that catches it, if not "delivery". */
+  workload?: Workload;
 }
 
 export const plantedBugs: Record<string, PlantedBug> = {
@@ -45,6 +48,55 @@ export const plantedBugs: Record<string, PlantedBug> = {
     right: "now + backoffMs(RESEND, lane.resends)",
     wrong: "NEVER",
     breaks: ["runs-finish"],
+  },
+  keyFollowsPlace: {
+    file: "src/consumer/context.ts",
+    right: "itemKey ?? (item === undefined ? mapIndex : digestJson(item))",
+    wrong: "mapIndex",
+    breaks: ["keys"],
+    workload: "repairs",
+  },
+  itemStartsBeforeItsSource: {
+    file: "src/core/dag/activation.ts",
+    right: 'pending.length > 0 ? ruleOutcome(parent) : "skipped"',
+    wrong: '"run"',
+    breaks: ["inputs"],
+    workload: "repairs",
+  },
+  newCodeRunsWithoutItsInput: {
+    file: "src/core/dag/wiring.ts",
+    right: "if (graph === state.currentGraph) return shape.inputs",
+    wrong: "return shape.inputs",
+    breaks: ["inputs"],
+    workload: "repairs",
+  },
+  markWithoutOutputIsRead: {
+    file: "src/core/dag/claim.ts",
+    right: "const hole = findHole(source);",
+    wrong: "const hole = undefined;",
+    breaks: ["inputs"],
+    workload: "repairs",
+  },
+  defaultFilledForEachTask: {
+    file: "src/define/param-defaults.ts",
+    right: "return hasDefaults(schema) ?",
+    wrong: "return false ?",
+    breaks: ["params"],
+    workload: "repairs",
+  },
+  earlyEventOutlivesClear: {
+    file: "src/core/dag/clear.ts",
+    right: "dropEvent(state, task);",
+    wrong: ";",
+    breaks: ["events"],
+    workload: "repairs",
+  },
+  changedScheduleReachesBack: {
+    file: "src/core/dag/schedule.ts",
+    right: "schedule.joinFrom ?? timetable.previous(tick)",
+    wrong: "timetable.previous(tick)",
+    breaks: ["intervals"],
+    workload: "intervals",
   },
 };
 

@@ -21,3 +21,34 @@ export const regressionSeeds = [
   // A probe that was cleared while it ran was started again beside itself.
   87692,
 ];
+
+export const meaningRegressionSeeds = {
+  repairs: [
+    // A consumer with newer code than the object filled in a new default by itself.
+    11, 22,
+    // A task that a clear put after a wait took that wait's approval of older work.
+    953, 1817,
+    // The URLs of a map's items outlived a mark that replaced its output.
+    1629, 4215,
+    // An event outlived a clear of its URL's maker, which had not reported yet or had been lost.
+    1693, 15997,
+    // A task ran against a trigger rule that a deploy had given it.
+    1162, 2212, 5678,
+    // A key that fresh had replaced was given to a further equal item.
+    3745, 3917,
+    // A task that left the graph and came back returned to the keys that fresh had replaced.
+    14685, 16407,
+    // Items lost their keys in a clear under a deploy that lacked their itemKey.
+    14375, 14898, 17363,
+  ],
+  intervals: [
+    // The ticks that an earlier startDate added did not join the first run of an older schedule.
+    31, 46, 85,
+    // The same, and a first tick left out, when the schedule changed again before they had run.
+    2094, 2337,
+    // A run whose interval a backfill made longer kept its key, so the added time was never loaded.
+    416, 494,
+    // A backfill left the time since a change of schedule to a next run that never came.
+    528,
+  ],
+};

@@ -1,7 +1,6 @@
 // One seed: a storm of faults, then calm, in which everything must finish, and then the checks.
 import { poolObjectName, SYSTEM_DAG } from "../../src/engine/kernel/names.ts";
 import type { Runtime } from "../../src/engine/kernel/runtime.ts";
-import { promisesSettled } from "../../src/testing/platform/clock.ts";
 import { checkCaps } from "./checks/caps.ts";
 import { checkCircuits } from "./checks/circuits.ts";
 import { checkGraphOrder } from "./checks/graph.ts";
@@ -12,29 +11,19 @@ import { checkReschedules } from "./checks/reschedules.ts";
 import { checkResults } from "./checks/results.ts";
 import { checkBackfillsFinish, checkOneRun, checkRunsFinish } from "./checks/runs.ts";
 import { isRightlyBlocked, readRuns, type FinalRun } from "./ending.ts";
-import type { FaultCounts } from "./faults.ts";
 import { Operator } from "./operator.ts";
 import { POOL, START_MS, STORM_MS } from "./plan.ts";
-import { World, type Violation } from "./world.ts";
+import type { SeedResult } from "./stage.ts";
+import { World } from "./world.ts";
 
 const MINUTE_MS = 60_000;
 const DAY_MS = 24 * 60 * MINUTE_MS;
 /** Longer than history can be down, and than any backoff. */
 const REST_MS = 180 * MINUTE_MS;
-/** Far more than any seed needs, so reaching it means that something spins. */
-const MOST_EVENTS = 60_000;
-
-export interface SeedResult {
-  violations: Violation[];
-  fired: FaultCounts;
-  runs: number;
-  executions: number;
-}
 
 class Simulation {
   readonly world: World;
   readonly #client: Runtime;
-  #events = 0;
 
   constructor(seed: number, tracing: boolean) {
     this.world = new World(seed, tracing);
@@ -49,7 +38,7 @@ class Simulation {
     for (let atMs = 0; atMs < STORM_MS + 3 * MINUTE_MS; atMs += MINUTE_MS) {
       world.clock.setTimer(atMs, () => this.#minuteTrigger());
     }
-    await this.#runUntil(START_MS + STORM_MS);
+    await world.runUntil(START_MS + STORM_MS);
     world.faults.active = false;
     world.trace("The faults stop.");
     const runs = await this.#finish();
@@ -66,18 +55,11 @@ class Simulation {
     }
   }
 
-  async #runUntil(limitMs: number): Promise<void> {
-    do {
-      if (++this.#events > MOST_EVENTS) throw new Error("The engine never comes to rest.");
-      await promisesSettled();
-    } while (this.world.clock.fireNext(limitMs));
-  }
-
   /** Runs until nothing but pruning is left, and lifts the holds that by design only an operator can lift. */
   async #finish(): Promise<FinalRun[]> {
     const { world } = this;
     for (;;) {
-      await this.#runUntil(world.clock.nowMs + REST_MS);
+      await world.runUntil(world.clock.nowMs + REST_MS);
       if (await this.#resume()) continue;
       const runs = await readRuns(world, this.#client);
       if (!(await this.#cancelBlockedByPast(runs))) return runs;
@@ -123,7 +105,7 @@ class Simulation {
     await checkGuardsAtRest(world, this.#client);
 
     const executions = world.witness.executions.length;
-    await this.#runUntil(world.clock.nowMs + (world.plan.retention ? REST_MS : 40 * DAY_MS));
+    await world.runUntil(world.clock.nowMs + (world.plan.retention ? REST_MS : 40 * DAY_MS));
     if (world.witness.executions.length > executions) world.violate("one-run", "Pruning made work run again.");
     checkHistory(world, await readRuns(world, this.#client));
   }

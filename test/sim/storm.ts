@@ -2,18 +2,18 @@ import type { QueueMessage } from "../../src/contract/protocol.ts";
 import type { LogLevel } from "../../src/contract/states.ts";
 import type { Call, Conditions } from "../../src/testing/platform/conditions.ts";
 import type { Process } from "../../src/testing/platform/process.ts";
-import type { World } from "./world.ts";
+import type { Stage } from "./stage.ts";
 
 const HOUR_MS = 3_600_000;
 
 /** A platform that misbehaves in every way that Cloudflare may. */
 export class Storm implements Conditions {
   historyDownUntilMs = 0;
-  readonly #world: World;
+  readonly #world: Stage;
   readonly #maxLatencyMs: number;
   #lastArrivalMs = 0;
 
-  constructor(world: World) {
+  constructor(world: Stage) {
     this.#world = world;
     this.#maxLatencyMs = world.random.pick([0, 3, 40, 300]);
   }
@@ -24,13 +24,13 @@ export class Storm implements Conditions {
   }
 
   async carry<Result>(call: Call, perform: () => Promise<Result>): Promise<Result> {
-    const { faults, witness } = this.#world;
+    const { faults } = this.#world;
     if (this.#dies(call.from, "consumerDiesBeforeCall", "evictedBeforeAwait")) throw new Error("Died.");
     const outMs = this.#latencyMs(call);
     if (outMs > 0) await this.#sleep(outMs);
     if (this.#refuses(call)) throw new Error("Injected: the call did not arrive.");
     this.#evictSoon(call);
-    const result = await witness.observe(call, perform);
+    const result = await this.#world.observe(call, perform);
     if (this.#dies(call.from, "consumerDiesAfterCall", "evictedAfterAwait")) throw new Error("Died.");
     if (call.to === "storage") return result;
     if (faults.strikes(call.to === "history" ? "historyFailsAfterCommit" : "replyLost")) {
@@ -80,7 +80,7 @@ export class Storm implements Conditions {
   }
 
   crashed(process: Process, error: unknown): void {
-    this.#world.witness.sawError(`${process.kind} ${process.name}`, error);
+    this.#world.sawError(`${process.kind} ${process.name}`, error);
   }
 
   #dies(

@@ -17,7 +17,7 @@ function circuitName({ circuit }: TaskPlan, context: TaskContext): string | unde
   return circuit.key === "split" ? `${own}/${tenantOf(context)}` : own;
 }
 
-const processOf = ({ env }: TaskContext): Process => (env as unknown as { process(): Process }).process();
+export const processOf = ({ env }: TaskContext): Process => (env as unknown as { process(): Process }).process();
 
 function begin(world: World, task: TaskPlan, context: TaskContext): Execution {
   const { dagId, runId, taskId, index: mapIndex, tryNumber, inputs, idempotencyKey, signal } = context;
@@ -30,6 +30,7 @@ function begin(world: World, task: TaskPlan, context: TaskContext): Execution {
     taskId,
     mapIndex,
     tryNumber,
+    item: context.item,
     idempotencyKey,
     task,
     process,

@@ -2,7 +2,6 @@
 import type { ClearInput, DagCommands, RunChange } from "../../src/contract/commands.ts";
 import type { HistoryRecord, RunRecord } from "../../src/contract/history.ts";
 import type { ExchangeReply, ExchangeRequest, GuardReply, GuardRequest } from "../../src/contract/protocol.ts";
-import { Refusal } from "../../src/engine/kernel/refusal.ts";
 import type { Call } from "../../src/testing/platform/conditions.ts";
 import type { Process } from "../../src/testing/platform/process.ts";
 import type { TaskPlan } from "./plan.ts";
@@ -32,6 +31,7 @@ export interface Execution extends Address {
   task: TaskPlan;
   tryNumber: number;
   inputs: Record<string, unknown>;
+  item: unknown;
   idempotencyKey: string;
   process: Process;
   /** The name of the circuit that guards it. */
@@ -87,14 +87,9 @@ export class Witness {
       return result;
     } catch (error) {
       if (tracing) this.#world.trace(`  #${began.step} <- ${String(error)}`);
-      this.sawError(`${call.name} ${call.command}`, error);
+      this.#world.sawError(`${call.name} ${call.command}`, error);
       throw error;
     }
-  }
-
-  sawError(where: string, error: unknown): void {
-    if (error instanceof Refusal || /Injected|was reset/.test(String(error))) return;
-    this.#world.violate("no-crash", `${where} threw ${error instanceof Error ? error.stack : String(error)}`);
   }
 
   mayBeRemoved(key: string): boolean {

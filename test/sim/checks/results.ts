@@ -40,7 +40,10 @@ function checkSuccess(world: World, run: FinalRun, instance: FinalInstance, exec
 
 function checkTries(world: World, run: FinalRun, instance: FinalInstance, executions: Execution[]): void {
   const violate = (text: string) => world.violate("one-result", `${instance.key} ${text}`);
-  if (new Set(executions.map((execution) => execution.idempotencyKey)).size > 1) violate("had two idempotency keys.");
+  // A key follows its item, and a repair can put another item in the same place.
+  for (const ofItem of Map.groupBy(executions, ({ item }) => (run.untouched ? "" : JSON.stringify(item))).values()) {
+    if (new Set(ofItem.map((execution) => execution.idempotencyKey)).size > 1) violate("had two idempotency keys.");
+  }
   if (!run.untouched) return;
   if (instance.tryNumber > instance.task.retries + 1) violate(`made ${instance.tryNumber} tries.`);
   const explains = (error: ErrorView | null, tryNumber: number): boolean => {
