@@ -38,4 +38,8 @@ export const migrations: { name: string; statements: string[] }[] = [
       "CREATE INDEX `runs_failed` ON `runs` (`ended_at`,`state`) WHERE state in ('failed', 'degraded');",
     ],
   },
+  {
+    name: "0002_bide_drop_unused_indexes.sql",
+    statements: ["DROP INDEX `audit_by_run`;", "DROP INDEX `runs_late_by_dag`;", "DROP INDEX `runs_by_backfill`;"],
+  },
 ];

@@ -56,13 +56,9 @@ export const runs = sqliteTable(
     index("runs_by_dag_state").on(run.dagId, run.state).where(unsuccessful),
     index("runs_failed").on(run.endedAt, run.state).where(endedBadly),
     index("runs_late").on(run.late, run.logicalDate).where(isLate),
-    index("runs_late_by_dag").on(run.dagId, run.late).where(isLate),
     index("runs_waiting")
       .on(run.waitingSince)
       .where(sql`waiting_since is not null`),
-    index("runs_by_backfill")
-      .on(run.dagId, run.backfillId)
-      .where(sql`backfill_id is not null`),
   ],
 );
 
@@ -197,9 +193,6 @@ export const audit = sqliteTable(
     index("audit_by_dag")
       .on(row.dagId)
       .where(sql`dag_id is not null`),
-    index("audit_by_run")
-      .on(row.dagId, row.runId)
-      .where(sql`run_id is not null`),
   ],
 );
 

@@ -7,8 +7,6 @@ import { keyset, type PageQuery } from "./keyset.ts";
 
 export interface AuditQuery extends PageQuery {
   dagId?: string;
-  /** Meant for use with `dagId`: without it, the whole trail may be read. */
-  runId?: string;
 }
 
 export type AuditEntry = Omit<typeof audit.$inferSelect, "atMs"> & { at: string };
@@ -21,7 +19,7 @@ export async function listAudit(db: D1Database, query: AuditQuery): Promise<Page
   const rows = await history
     .select()
     .from(audit)
-    .where(and(eqIfGiven(audit.dagId, query.dagId), eqIfGiven(audit.runId, query.runId), newest.after(query.cursor)))
+    .where(and(eqIfGiven(audit.dagId, query.dagId), newest.after(query.cursor)))
     .orderBy(...newest.order)
     .limit(query.limit + 1);
   return newest.page(rows, query.limit, ({ atMs, ...entry }) => ({ ...entry, at: isoTime(atMs) }));

@@ -1,10 +1,10 @@
 import { and, count, getTableColumns, gte, inArray, lte, sql, type SQL } from "drizzle-orm";
 import type { RunRecord } from "../../contract/history.ts";
-import type { RunState, RunTrigger, TaskState } from "../../contract/states.ts";
+import type { RunState, TaskState } from "../../contract/states.ts";
 import type { Page } from "../../contract/views/common.ts";
 import type { RunSummary } from "../../contract/views/run.ts";
 import { openHistory } from "../database.ts";
-import { isLate, runs, unsuccessful } from "../schema.ts";
+import { runs, unsuccessful } from "../schema.ts";
 import { eqIfGiven, isoTime } from "./conditions.ts";
 import { keyset, type PageQuery } from "./keyset.ts";
 
@@ -15,15 +15,8 @@ export interface RunQuery extends PageQuery {
   /** Bounds of the logical date, both inclusive. */
   fromMs?: number;
   toMs?: number;
-  /** True keeps only the runs that passed their deadline. */
-  late?: boolean;
-  /** Only runs with a task that has been waiting since this time or earlier. They come longest wait first. */
-  waitingSinceMs?: number;
   /** With `dagId`. */
   oldestFirst?: boolean;
-  /** These two are meant for use with `dagId`: without it they may read every run. */
-  backfillId?: string;
-  trigger?: RunTrigger;
 }
 
 export type ListedRun = RunSummary & Pick<RunRecord, "longestWait">;
@@ -32,21 +25,17 @@ export type RecentRun = Pick<RunSummary, "runId" | "state" | "logicalDate" | "st
 
 type RunRow = typeof runs.$inferSelect;
 
-const { dagId, logicalDate, runSeq, waitingSince } = runs;
+const { dagId, logicalDate, runSeq } = runs;
 const newestOfAll = keyset("runs", "desc", { logicalDate, dagId, runSeq });
 const newestOfDag = keyset("runs", "desc", { logicalDate, runSeq });
 const oldestOfDag = keyset("runs, oldest first", "asc", { logicalDate, runSeq });
-const longestWaiting = keyset("waiting runs", "asc", { waitingSince, dagId, logicalDate, runSeq });
 
 const leavesOutSuccess = ({ states = [] }: RunQuery): boolean => states.length > 0 && !states.includes("success");
 
 /** With no statistics, SQLite would read a DAG's whole history by its primary key rather than use these. */
 function narrowestIndex(query: RunQuery): string | undefined {
-  const ofDag = query.dagId !== undefined;
-  if (query.waitingSinceMs !== undefined) return "runs_waiting";
-  if (query.late) return ofDag ? "runs_late_by_dag" : "runs_late";
-  if (leavesOutSuccess(query)) return ofDag ? "runs_by_dag_state" : "runs_by_state";
-  return ofDag && query.backfillId !== undefined ? "runs_by_backfill" : undefined;
+  if (!leavesOutSuccess(query)) return undefined;
+  return query.dagId === undefined ? "runs_by_state" : "runs_by_dag_state";
 }
 
 // Drizzle has no `indexed by`, and takes a hand-written `from` only if no field is a bare column.
@@ -58,20 +47,15 @@ function conditions(query: RunQuery): SQL | undefined {
   const { states = [] } = query;
   return and(
     eqIfGiven(runs.dagId, query.dagId),
-    eqIfGiven(runs.backfillId, query.backfillId),
-    eqIfGiven(runs.trigger, query.trigger),
     states.length > 0 ? inArray(runs.state, [...new Set(states)]) : undefined,
     leavesOutSuccess(query) ? unsuccessful : undefined,
-    query.late ? isLate : undefined,
     query.fromMs === undefined ? undefined : gte(runs.logicalDate, isoTime(query.fromMs)),
     query.toMs === undefined ? undefined : lte(runs.logicalDate, isoTime(query.toMs)),
-    query.waitingSinceMs === undefined ? undefined : lte(runs.waitingSince, isoTime(query.waitingSinceMs)),
   );
 }
 
 async function selectRuns(db: D1Database, query: RunQuery, taskStates: SQL<string>): Promise<Page<GridRow>> {
-  const byDate = query.dagId === undefined ? newestOfAll : query.oldestFirst ? oldestOfDag : newestOfDag;
-  const keys = query.waitingSinceMs === undefined ? byDate : longestWaiting;
+  const keys = query.dagId === undefined ? newestOfAll : query.oldestFirst ? oldestOfDag : newestOfDag;
   const index = narrowestIndex(query);
   const where = and(keys.after(query.cursor), conditions(query));
   const history = await openHistory(db);

@@ -110,7 +110,6 @@ test("open circuits, and one DAG's audit trail, are found without reading the re
     () => listCircuits(db, { limit: 10, nowMs: T0, states: ["open", "half_open"] }),
     () => listCircuits(db, { limit: 10, nowMs: T0, dagId: "b" }),
     () => listAudit(db, { limit: 10, dagId: "etl" }),
-    () => listAudit(db, { limit: 10, dagId: "etl", runId: "r" }),
   ]) {
     const { result, rowsRead } = await measure<{ items: unknown[] }>(list);
     expect(result.items).toHaveLength(1);

@@ -19,11 +19,8 @@ const records = range(RUNS).map((seq) => {
     dagId: seq % 50 === 7 ? "small" : "large",
     logicalDate: minute(Math.floor(seq / 3)),
     state,
-    late: seq % 41 === 0,
-    ...(seq < 300 && { backfillId: "b1", trigger: "backfill" as const }),
   };
-  const longestWait = seq % 23 === 2 ? { taskId: "a", since: minute(seq), reason: "pool" } : null;
-  return runRecord(seq, summary, { longestWait });
+  return runRecord(seq, summary);
 });
 
 const newestFirst = records.toSorted(
@@ -32,13 +29,10 @@ const newestFirst = records.toSorted(
 );
 
 function expected(query: Partial<RunQuery>) {
-  const { fromMs = -Infinity, toMs = Infinity, waitingSinceMs } = query;
-  return (waitingSinceMs === undefined ? newestFirst : records)
-    .filter(({ longestWait }) => waitingSinceMs === undefined || Date.parse(longestWait?.since ?? "") <= waitingSinceMs)
+  const { fromMs = -Infinity, toMs = Infinity } = query;
+  return newestFirst
     .map(({ summary }) => summary)
-    .filter((run) =>
-      (["dagId", "late", "backfillId", "trigger"] as const).every((key) => (query[key] ?? run[key]) === run[key]),
-    )
+    .filter((run) => (query.dagId ?? run.dagId) === run.dagId)
     .filter((run) => query.states?.includes(run.state) ?? true)
     .filter((run) => Date.parse(run.logicalDate) >= fromMs && Date.parse(run.logicalDate) <= toMs)
     .map((run) => run.runId);
@@ -60,16 +54,8 @@ const filters: Partial<RunQuery>[] = [
   { states: ["failed", "degraded"] },
   { states: ["failed", "degraded"], ...dates },
   { states: ["cancelled"] },
-  { late: true },
 ];
-const queries: Partial<RunQuery>[] = [
-  ...filters.flatMap((filter) => [filter, { ...filter, dagId: "large" }, { ...filter, dagId: "small" }]),
-  { waitingSinceMs: T0 + 15_000 * 60_000 },
-  { dagId: "large", waitingSinceMs: T0 + 15_000 * 60_000 },
-  { dagId: "large", backfillId: "b1" },
-  { dagId: "large", trigger: "api" },
-  { late: true, states: ["success", "running"] },
-];
+const queries = filters.flatMap((filter) => [filter, { ...filter, dagId: "large" }, { ...filter, dagId: "small" }]);
 
 test.each(queries)("%j reads rows in proportion to the page, wherever it starts", async (query) => {
   const { db, measure } = history;
