@@ -1,4 +1,4 @@
-import { followRun } from "../src/cli/follow-run.ts";
+import { followRun } from "../src/cli/commands/shared/follow-run.ts";
 import { print } from "../src/cli/terminal/output.ts";
 import type { Client } from "../src/client/index.ts";
 

@@ -1,7 +1,7 @@
 // `npm start`: serves the examples and shows the demo.
 import { Command } from "commander";
 import { withDevOptions } from "../src/cli/commands/project.ts";
-import { type DevOptions, ensureSecret, startDevServer } from "../src/cli/dev-server.ts";
+import { type DevOptions, ensureSecret, startDevServer } from "../src/cli/project/dev-server.ts";
 import { printError } from "../src/cli/terminal/output.ts";
 import { createClient } from "../src/client/index.ts";
 import { showDemo } from "./demo.ts";

@@ -1,8 +1,8 @@
 export type { Alert } from "./contract/alert.ts";
-export { slackAlerts, webhookAlerts } from "./define/alert-channels.ts";
+export { slackAlerts, webhookAlerts } from "./define/scheduler/alert-channels.ts";
 export { type Asset, asset } from "./define/asset.ts";
-export type { Dag, DagHandle, DagOptions, ParamsInputOf } from "./define/dag-types.ts";
-export { dag } from "./define/dag.ts";
+export type { Dag, DagHandle, DagOptions, ParamsInputOf } from "./define/dag/types.ts";
+export { dag } from "./define/dag/dag.ts";
 export type {
   AlertChannel,
   PolicyContext,
@@ -11,14 +11,14 @@ export type {
   TaskContext,
 } from "./define/definition.ts";
 export { FailError, SkipError } from "./define/errors.ts";
-export type { Duration } from "./define/option-kinds.ts";
+export type { Duration } from "./define/options/kinds.ts";
 export { classifierPolicy } from "./define/policy/classifier-policy.ts";
 export { HttpError, ensureOk } from "./define/policy/http-error.ts";
 export { httpPolicy } from "./define/policy/http-policy.ts";
 export type { ReadyPolicy } from "./define/policy/ready-policy.ts";
 export type { RetryDecision, RetryPolicy, RetryRule } from "./define/policy/types.ts";
-export type { PoolOptions, SchedulerOptions } from "./define/scheduler-options.ts";
-export type { CircuitBreakerOptions, Task, TaskDefaults } from "./define/task-types.ts";
+export type { PoolOptions, SchedulerOptions } from "./define/scheduler/options.ts";
+export type { CircuitBreakerOptions, Task, TaskDefaults } from "./define/task/types.ts";
 export { signWebhook } from "./define/webhooks/schemes.ts";
 export type { RunClient } from "./operations/run-client.ts";
 export { createScheduler, createTaskWorker } from "./worker/scheduler.ts";

@@ -1,15 +1,15 @@
-import { type TaskState, taskStates } from "../contract/states.ts";
+import { stateLetters, type TaskState, taskStates } from "../contract/states.ts";
 import type { PageQuery } from "../history/queries/keyset.ts";
 import { listGridRows } from "../history/queries/runs.ts";
 import { syncDag } from "./known-dags.ts";
 import type { Scope } from "./route.ts";
 import type { Grid } from "./schemas/dags.ts";
 
-const FIRST_LETTER = "a".charCodeAt(0);
+const stateByLetter = new Map(taskStates.map((state) => [stateLetters[state], state]));
 
 /** A run that has not started has no letters, and all its tasks are pending. */
 const stateAt = (letters: string, position: number): TaskState =>
-  taskStates[letters.charCodeAt(position) - FIRST_LETTER] ?? "pending";
+  stateByLetter.get(letters.charAt(position)) ?? "pending";
 
 /** Each run keeps the graph that it started with, so its states are lined up by task id. */
 export async function readGrid(scope: Scope, dagId: string, page: PageQuery): Promise<Grid> {

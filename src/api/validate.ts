@@ -2,8 +2,8 @@ import type { Context } from "hono";
 import { z } from "zod";
 import { formatPath } from "../engine/kernel/values/json.ts";
 import { Refusal } from "../engine/kernel/refusal.ts";
-import { show } from "../define/option-kinds.ts";
-import { suggest } from "../define/suggest.ts";
+import { show } from "../define/options/kinds.ts";
+import { suggest } from "../define/options/suggest.ts";
 
 const MOST_ISSUES = 3;
 

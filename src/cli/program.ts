@@ -10,7 +10,7 @@ import { addRepairCommands } from "./commands/repair.ts";
 import { addRunCommands } from "./commands/runs.ts";
 import { addTaskCommands } from "./commands/tasks.ts";
 import { addTriggerCommands } from "./commands/trigger.ts";
-import { manifest } from "./own-package.ts";
+import { manifest } from "./project/own-package.ts";
 import { harmless } from "./terminal/harmless.ts";
 
 const FOOTER = `

@@ -5,7 +5,7 @@ import type { Lease } from "../contract/protocol.ts";
 import type { ErrorView } from "../contract/views/common.ts";
 import type { DagDefinition, Log, TaskContext } from "../define/definition.ts";
 import { FailError } from "../define/errors.ts";
-import { parseParams } from "../define/params.ts";
+import { parseParams } from "../define/params/check.ts";
 import type { Invocation } from "./invocation.ts";
 import { TaskLog } from "./task-log.ts";
 

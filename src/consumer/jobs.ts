@@ -1,7 +1,7 @@
 // Running callbacks, alerts and asset updates.
 import { JOB_TIMEOUT_MS } from "../core/dag/jobs.ts";
 import type { Job } from "../contract/protocol.ts";
-import { parseParams } from "../define/params.ts";
+import { parseParams } from "../define/params/check.ts";
 import { Scope } from "./context.ts";
 import type { Workplace } from "./execution.ts";
 import { describeError } from "./failure.ts";

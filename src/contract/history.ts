@@ -26,7 +26,7 @@ export interface RunRecord extends OfRun, Versioned {
   kind: "run";
   summary: RunSummary;
   graphId: number;
-  /** A letter a task, in the graph's order: "a" is the first of `taskStates`. Empty while the run has not started. */
+  /** One of `stateLetters` for each task, in the graph's order. Empty while the run has not started. */
   taskStates: string;
   /** The task that has been waiting longest for something other than another task. */
   longestWait: { taskId: string; since: string; reason: string } | null;

@@ -13,6 +13,21 @@ export const taskStates = [
 ] as const;
 export type TaskState = (typeof taskStates)[number];
 
+/** How history's `runs.task_states` spells each state. These are stored, so a letter never changes its meaning. */
+export const stateLetters: Record<TaskState, string> = {
+  pending: "a",
+  queued: "b",
+  running: "c",
+  waiting: "d",
+  up_for_retry: "e",
+  up_for_reschedule: "f",
+  success: "g",
+  failed: "h",
+  skipped: "i",
+  upstream_failed: "j",
+  cancelled: "k",
+};
+
 export const runStates = ["queued", "running", "success", "degraded", "failed", "cancelled"] as const;
 export type RunState = (typeof runStates)[number];
 

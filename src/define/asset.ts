@@ -1,4 +1,4 @@
-import { kind, name, readOptions } from "./option-kinds.ts";
+import { kind, name, readOptions } from "./options/kinds.ts";
 
 /** Something that tasks update and DAGs can be scheduled on. Two assets with the same name are the same. */
 export interface Asset {

@@ -7,7 +7,7 @@ import type { DagSpec, PoolSpec, RunCallback, Settings, TaskCallback, TaskSpec }
 import type { LogLevel } from "../contract/states.ts";
 import type { ErrorView } from "../contract/views/common.ts";
 import type { RunSummary } from "../contract/views/run.ts";
-import type { WebhookDefinition } from "./webhook.ts";
+import type { WebhookDefinition } from "./webhooks/types.ts";
 
 /** `log("text")` logs at the level "info". */
 export type Log = ((...values: unknown[]) => void) & Record<LogLevel, (...values: unknown[]) => void>;

@@ -1,9 +1,9 @@
 import type { Runtime } from "../engine/kernel/runtime.ts";
 import type { InstanceView } from "../contract/views/instance.ts";
 import type { RunView } from "../contract/views/run.ts";
-import type { DagHandle, ParamsInputOf } from "../define/dag-types.ts";
+import type { DagHandle, ParamsInputOf } from "../define/dag/types.ts";
 import type { Definitions } from "../define/definition.ts";
-import type { Duration } from "../define/option-kinds.ts";
+import type { Duration } from "../define/options/kinds.ts";
 import { readWait } from "./inputs.ts";
 import { type RunRequest, sendEvent, startRun, startRuns } from "./runs.ts";
 import { createService, findDag } from "./service.ts";

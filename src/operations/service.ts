@@ -3,8 +3,8 @@ import { createMask } from "../engine/kernel/secrets/mask.ts";
 import { Refusal } from "../engine/kernel/refusal.ts";
 import type { Runtime } from "../engine/kernel/runtime.ts";
 import type { DagDefinition, Definitions, TaskDefinition } from "../define/definition.ts";
-import { show } from "../define/option-kinds.ts";
-import { suggest } from "../define/suggest.ts";
+import { show } from "../define/options/kinds.ts";
+import { suggest } from "../define/options/suggest.ts";
 
 /** What every operation works on. Its calls reject with a Refusal or with Unavailable. */
 export interface Service extends Pick<Runtime, "callDag" | "callTask" | "now" | "randomId"> {

@@ -1,4 +1,4 @@
-import type { WebhookDefinition } from "../define/webhook.ts";
+import type { WebhookDefinition } from "../define/webhooks/types.ts";
 import { WEBHOOK_PREFIX } from "./run-ids.ts";
 import type { Service } from "./service.ts";
 

@@ -2,7 +2,7 @@ import type { Alert } from "../contract/alert.ts";
 import { Refusal } from "../engine/kernel/refusal.ts";
 import type { LogLevel } from "../contract/states.ts";
 import type { Definitions } from "../define/definition.ts";
-import { type SchedulerOptions, resolveDefinitions } from "../define/scheduler-options.ts";
+import { type SchedulerOptions, resolveDefinitions } from "../define/scheduler/options.ts";
 import { createService, type Service } from "../operations/service.ts";
 import { promisesSettled, VirtualClock } from "./platform/clock.ts";
 import type { Conditions } from "./platform/conditions.ts";

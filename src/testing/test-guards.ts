@@ -1,6 +1,6 @@
 import { iso } from "../engine/kernel/values/text.ts";
 import type { CircuitEventKind, CircuitView, PoolView } from "../contract/views/guards.ts";
-import type { Duration } from "../define/option-kinds.ts";
+import type { Duration } from "../define/options/kinds.ts";
 import {
   type Circuit,
   type ReplayResult,

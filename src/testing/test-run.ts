@@ -4,7 +4,7 @@ import { iso } from "../engine/kernel/values/text.ts";
 import type { InstanceView, LogLineView, RescheduleView, TryView } from "../contract/views/instance.ts";
 import type { RunView } from "../contract/views/run.ts";
 import { limits } from "../contract/limits.ts";
-import type { Duration } from "../define/option-kinds.ts";
+import type { Duration } from "../define/options/kinds.ts";
 import { readDuration } from "../operations/inputs.ts";
 import { markTask, sendEvent } from "../operations/runs.ts";
 import { ACTOR as actor, type Driver } from "./driver.ts";

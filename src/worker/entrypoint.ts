@@ -1,6 +1,6 @@
 // The run client as a service binding, for another Worker.
 import { WorkerEntrypoint } from "#workers";
-import type { DagHandle } from "../define/dag-types.ts";
+import type { DagHandle } from "../define/dag/types.ts";
 import type { RunClient } from "../operations/run-client.ts";
 
 export type EntrypointClass<Dags extends readonly DagHandle[]> = new (

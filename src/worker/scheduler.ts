@@ -1,9 +1,9 @@
 import { createApp } from "../api/app.ts";
 import { consumeMessages } from "../consumer/consume.ts";
 import type { QueueMessage } from "../contract/protocol.ts";
-import type { DagHandle } from "../define/dag-types.ts";
+import type { DagHandle } from "../define/dag/types.ts";
 import type { Definitions } from "../define/definition.ts";
-import { resolveDefinitions, type SchedulerOptions } from "../define/scheduler-options.ts";
+import { resolveDefinitions, type SchedulerOptions } from "../define/scheduler/options.ts";
 import { createRunClient, type RunClient } from "../operations/run-client.ts";
 import { objectClasses, type ObjectClasses } from "./durable-objects.ts";
 import { entrypointClass, type EntrypointClass } from "./entrypoint.ts";

@@ -78,7 +78,7 @@ export const plantedBugs: Record<string, PlantedBug> = {
     workload: "repairs",
   },
   defaultFilledForEachTask: {
-    file: "src/define/param-defaults.ts",
+    file: "src/define/params/defaults.ts",
     right: "return hasDefaults(schema) ?",
     wrong: "return false ?",
     breaks: ["params"],

@@ -1,10 +1,10 @@
 // Turns a plan into DAGs through the public API.
 import { asset } from "../../src/define/asset.ts";
-import type { Dag } from "../../src/define/dag-types.ts";
-import { dag } from "../../src/define/dag.ts";
+import type { Dag } from "../../src/define/dag/types.ts";
+import { dag } from "../../src/define/dag/dag.ts";
 import type { AlertChannel, Definitions, TaskCallbackContext, TaskContext } from "../../src/define/definition.ts";
-import { resolveDefinitions } from "../../src/define/scheduler-options.ts";
-import type { Task } from "../../src/define/task-types.ts";
+import { resolveDefinitions } from "../../src/define/scheduler/options.ts";
+import type { Task } from "../../src/define/task/types.ts";
 import { ASSET, POOL, ROUTED_QUEUE, START_MS, STORM_MS } from "./plan.ts";
 import type { CircuitPlan, DagPlan, Plan, TaskPlan } from "./plan.ts";
 import { BusyError, runTask, tenantOf } from "./task-code.ts";

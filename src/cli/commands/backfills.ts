@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import type { Backfill, BackfillRequest, Client } from "../../client/index.ts";
-import { addApiCommand, collect, type OutputOptions, wholeNumber } from "../command-parts.ts";
-import { connect } from "../connection.ts";
+import { addApiCommand, collect, type OutputOptions, wholeNumber } from "./shared/parts.ts";
+import { connect } from "../connection/connect.ts";
 import { exitCodes } from "../exit-codes.ts";
-import { pollDelayMs } from "../follow-run.ts";
+import { pollDelayMs } from "./shared/follow-run.ts";
 import { type Columns, print, printTable, report } from "../terminal/output.ts";
 import { createProgressBar } from "../terminal/progress-bar.ts";
 import { counted, shortTime, tally } from "../terminal/words.ts";

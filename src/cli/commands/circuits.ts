@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Circuit, CircuitEvent, CircuitState, OpenCircuitRequest, Replay } from "../../client/index.ts";
-import { addApiCommand, collect, commaList, type OutputOptions } from "../command-parts.ts";
-import { connect } from "../connection.ts";
+import { addApiCommand, collect, commaList, type OutputOptions } from "./shared/parts.ts";
+import { connect } from "../connection/connect.ts";
 import { type Columns, print, printTable, report } from "../terminal/output.ts";
 import { counted, shortTime } from "../terminal/words.ts";
 

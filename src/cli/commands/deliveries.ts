@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
 import type { Problem } from "../../client/index.ts";
 import { schemeNames, signWebhook } from "../../define/webhooks/schemes.ts";
-import { addApiCommand, type OutputOptions } from "../command-parts.ts";
-import { accessHeaders, connect, reach, secretNamed, serverUrl } from "../connection.ts";
-import { readJson } from "../input.ts";
+import { addApiCommand, type OutputOptions } from "./shared/parts.ts";
+import { accessHeaders, connect, reach, secretNamed, serverUrl } from "../connection/connect.ts";
+import { readJson } from "./shared/input.ts";
 import { print, report } from "../terminal/output.ts";
 
 interface DataOptions extends OutputOptions {

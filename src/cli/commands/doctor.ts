@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { type Check, ProblemError } from "../../client/index.ts";
-import { addApiCommand, type OutputOptions } from "../command-parts.ts";
-import { accessHeaders, connect, reach, serverUrl } from "../connection.ts";
+import { addApiCommand, type OutputOptions } from "./shared/parts.ts";
+import { accessHeaders, connect, reach, serverUrl } from "../connection/connect.ts";
 import { exitCodes } from "../exit-codes.ts";
 import { printStateLine, report } from "../terminal/output.ts";
 

@@ -1,6 +1,6 @@
 // These two load their work only when called, to keep the other commands quick.
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { addCommand, wholeNumber } from "../command-parts.ts";
+import { addCommand, wholeNumber } from "./shared/parts.ts";
 
 function portNumber(text: string): number {
   const port = wholeNumber(text);
@@ -24,7 +24,7 @@ export function addProjectCommands(program: Command): void {
   })
     .option("--no-install", "only write the files")
     .action(async (folder: string, options: { install: boolean }) => {
-      const { initProject } = await import("../init-project.ts");
+      const { initProject } = await import("../project/init.ts");
       initProject(folder, options);
     });
 
@@ -35,7 +35,7 @@ export function addProjectCommands(program: Command): void {
       examples: ["bide dev", "bide dev --port 9000"],
     }),
   ).action(async (wranglerArguments: string[], options: { port?: number; basePath?: string }) => {
-    const { startDevServer } = await import("../dev-server.ts");
+    const { startDevServer } = await import("../project/dev-server.ts");
     await startDevServer(wranglerArguments, options);
   });
 }

@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
 import type { BulkClear, ClearRequest, MarkRequest, RunChange } from "../../client/index.ts";
-import { addApiCommand, collect, commaList, mapIndexOption, type OutputOptions } from "../command-parts.ts";
-import { connect } from "../connection.ts";
-import { readJson } from "../input.ts";
+import { addApiCommand, collect, commaList, mapIndexOption, type OutputOptions } from "./shared/parts.ts";
+import { connect } from "../connection/connect.ts";
+import { readJson } from "./shared/input.ts";
 import { type Columns, print, printTable, report } from "../terminal/output.ts";
 import { counted, instanceName } from "../terminal/words.ts";
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { RunState, RunSummary } from "../../client/index.ts";
-import { addApiCommand, collect, commaList, type OutputOptions, wholeNumber } from "../command-parts.ts";
-import { connect } from "../connection.ts";
+import { addApiCommand, collect, commaList, type OutputOptions, wholeNumber } from "./shared/parts.ts";
+import { connect } from "../connection/connect.ts";
 import { type Columns, print, printFields, printTable, report } from "../terminal/output.ts";
 import { elapsed, shortTime, tally } from "../terminal/words.ts";
 import { printInstances } from "./tasks.ts";

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import type { LogLine, Reschedule, TaskInstance, TaskState, Try } from "../../client/index.ts";
-import { addApiCommand, collect, mapIndexOption, type OutputOptions, wholeNumber } from "../command-parts.ts";
-import { connect } from "../connection.ts";
-import { pollDelayMs } from "../follow-run.ts";
+import { addApiCommand, collect, mapIndexOption, type OutputOptions, wholeNumber } from "./shared/parts.ts";
+import { connect } from "../connection/connect.ts";
+import { pollDelayMs } from "./shared/follow-run.ts";
 import {
   type Columns,
   print,

@@ -1,10 +1,10 @@
 import { type Command, Option } from "commander";
 import type { Client, Run } from "../../client/index.ts";
-import { addApiCommand, type OutputOptions } from "../command-parts.ts";
-import { connect } from "../connection.ts";
+import { addApiCommand, type OutputOptions } from "./shared/parts.ts";
+import { connect } from "../connection/connect.ts";
 import { exitCodeOf } from "../exit-codes.ts";
-import { awaitRun, followRun } from "../follow-run.ts";
-import { readJson } from "../input.ts";
+import { awaitRun, followRun } from "./shared/follow-run.ts";
+import { readJson } from "./shared/input.ts";
 import { print, report } from "../terminal/output.ts";
 
 const EXIT_CODES = "The exit code is 0 for success, 2 for degraded, 3 for failed and 4 for cancelled.";

@@ -2,7 +2,7 @@ import { formatDuration } from "../../engine/kernel/time/duration.ts";
 import { describeThrown } from "../../engine/kernel/values/thrown.ts";
 import type { ErrorView } from "../../contract/views/common.ts";
 import { messageOf } from "../errors.ts";
-import { type Duration, callable, kind, optionsOf, positiveDuration, readOptions, show } from "../option-kinds.ts";
+import { type Duration, callable, kind, optionsOf, positiveDuration, readOptions, show } from "../options/kinds.ts";
 import { compilePolicy } from "./compile.ts";
 import { readDecision } from "./decision.ts";
 import { type Decide, ReadyPolicy } from "./ready-policy.ts";

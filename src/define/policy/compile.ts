@@ -3,7 +3,7 @@ import type { Decision } from "../../contract/decision.ts";
 import { formatPath } from "../../engine/kernel/values/json.ts";
 import type { PolicyContext, SetTimer } from "../definition.ts";
 import { DefinitionError, messageOf } from "../errors.ts";
-import { kind, optionsOf, readOptions } from "../option-kinds.ts";
+import { kind, optionsOf, readOptions } from "../options/kinds.ts";
 import { decisionFields, readDecision } from "./decision.ts";
 import { ReadyPolicy, decisionsOf } from "./ready-policy.ts";
 import { withinTime } from "./time-limit.ts";

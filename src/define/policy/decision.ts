@@ -1,6 +1,15 @@
 import type { Decision } from "../../contract/decision.ts";
 import { DefinitionError } from "../errors.ts";
-import { duration, flag, oneOf, optionsOf, positiveDuration, readOptions, text, wholeNumber } from "../option-kinds.ts";
+import {
+  duration,
+  flag,
+  oneOf,
+  optionsOf,
+  positiveDuration,
+  readOptions,
+  text,
+  wholeNumber,
+} from "../options/kinds.ts";
 
 export const decisionFields = {
   action: oneOf(["default", "fail", "retry", "reschedule"]),

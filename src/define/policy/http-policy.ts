@@ -1,6 +1,6 @@
 import type { Decision } from "../../contract/decision.ts";
 import type { PolicyContext } from "../definition.ts";
-import { type Duration, flag, optionsOf, positiveDuration, readOptions, wholeNumber } from "../option-kinds.ts";
+import { type Duration, flag, optionsOf, positiveDuration, readOptions, wholeNumber } from "../options/kinds.ts";
 import { HttpError, httpErrorOf } from "./http-error.ts";
 import { ReadyPolicy } from "./ready-policy.ts";
 import { askedWaitMs, isSlowDown, mayHideSlowDown } from "./slow-down.ts";

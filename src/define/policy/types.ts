@@ -1,5 +1,5 @@
 import type { PolicyContext } from "../definition.ts";
-import type { Duration } from "../option-kinds.ts";
+import type { Duration } from "../options/kinds.ts";
 import type { ReadyPolicy } from "./ready-policy.ts";
 
 interface DecisionDetails {

@@ -1,7 +1,7 @@
 import { formatDuration } from "../../engine/kernel/time/duration.ts";
 import { Refusal } from "../../engine/kernel/refusal.ts";
 import { isSameSecret } from "../../engine/kernel/secrets/same-secret.ts";
-import type { WebhookRequest } from "../webhook.ts";
+import type { WebhookRequest } from "./types.ts";
 import { type SignatureScheme, schemes } from "./schemes.ts";
 
 export type SecretSource = (env: Cloudflare.Env) => string | undefined | readonly (string | undefined)[];

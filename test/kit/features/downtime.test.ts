@@ -1,7 +1,7 @@
 // The kit's platform never fails, so these drive the virtual platform itself, and drop its alarms for a while.
 import { type DagOptions, dag } from "bide";
 import { expect, test } from "vitest";
-import { resolveDefinitions } from "../../../src/define/scheduler-options.ts";
+import { resolveDefinitions } from "../../../src/define/scheduler/options.ts";
 import { promisesSettled, VirtualClock } from "../../../src/testing/platform/clock.ts";
 import { VirtualPlatform } from "../../../src/testing/platform/platform.ts";
 import { elapsed, START } from "./support.ts";

@@ -1,6 +1,6 @@
 import { dag } from "bide";
 import { expect, test, vi } from "vitest";
-import type { SensorOptions } from "../../../src/define/task-types.ts";
+import type { SensorOptions } from "../../../src/define/task/types.ts";
 import { advanceTo, busy, down, elapsed, ending, kit, service, start, takes } from "./support.ts";
 
 function startSensor(options: SensorOptions<unknown, never, "all_success", undefined, never, unknown>) {

@@ -1,8 +1,8 @@
 import type { DagCommands, InputOf, OutputOf } from "../../../src/contract/commands.ts";
 import type { Runtime } from "../../../src/engine/kernel/runtime.ts";
-import type { Dag } from "../../../src/define/dag-types.ts";
+import type { Dag } from "../../../src/define/dag/types.ts";
 import type { TaskContext } from "../../../src/define/definition.ts";
-import { resolveDefinitions } from "../../../src/define/scheduler-options.ts";
+import { resolveDefinitions } from "../../../src/define/scheduler/options.ts";
 import { createService, type Service } from "../../../src/operations/service.ts";
 import type { Call } from "../../../src/testing/platform/conditions.ts";
 import { VirtualPlatform } from "../../../src/testing/platform/platform.ts";

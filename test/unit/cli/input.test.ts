@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readJson } from "../../../src/cli/input.ts";
+import { readJson } from "../../../src/cli/commands/shared/input.ts";
 import { scratchFolder } from "../../support/command.ts";
 
 const value = { city: "Zürich 東京", count: 2 };

@@ -1,6 +1,6 @@
 import { Webhook } from "standardwebhooks";
 import { afterEach, expect, test, vi } from "vitest";
-import { slackAlerts, webhookAlerts } from "../../../src/define/alert-channels.ts";
+import { slackAlerts, webhookAlerts } from "../../../src/define/scheduler/alert-channels.ts";
 
 const alert = {
   id: "billing/größe ✓/1",

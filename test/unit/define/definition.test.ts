@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { asset } from "../../../src/define/asset.ts";
-import { dag } from "../../../src/define/dag.ts";
+import { dag } from "../../../src/define/dag/dag.ts";
 import { httpPolicy } from "../../../src/define/policy/http-policy.ts";
-import { resolveDefinitions } from "../../../src/define/scheduler-options.ts";
+import { resolveDefinitions } from "../../../src/define/scheduler/options.ts";
 
 const run = () => 1;
 const MINUTE = 60_000;

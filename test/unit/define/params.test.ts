@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { dag } from "../../../src/define/dag.ts";
-import { checkEvent, checkParams, parseParams } from "../../../src/define/params.ts";
+import { dag } from "../../../src/define/dag/dag.ts";
+import { checkEvent, checkParams, parseParams } from "../../../src/define/params/check.ts";
 
 const withParams = (params) => dag("d", { params }).definition;
 const check = (schema, value, strict = true) => checkParams(withParams(schema), value, { strict });

@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { createMask } from "../../../src/engine/kernel/secrets/mask.ts";
-import { dag } from "../../../src/define/dag.ts";
+import { dag } from "../../../src/define/dag/dag.ts";
 import { classifierPolicy } from "../../../src/define/policy/classifier-policy.ts";
 import { ensureOk } from "../../../src/define/policy/http-error.ts";
 import { httpPolicy } from "../../../src/define/policy/http-policy.ts";

@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseMoment } from "../../../src/engine/timetable/moment.ts";
 import { zoneNamed } from "../../../src/engine/timetable/zone.ts";
-import { dag } from "../../../src/define/dag.ts";
+import { dag } from "../../../src/define/dag/dag.ts";
 import rows from "../../fixtures/schedules.json";
 
 const HOUR = 3_600_000;

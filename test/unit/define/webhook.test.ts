@@ -2,7 +2,7 @@ import { createHash, createHmac } from "node:crypto";
 import { Webhook } from "standardwebhooks";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
-import { dag } from "../../../src/define/dag.ts";
+import { dag } from "../../../src/define/dag/dag.ts";
 import { signWebhook } from "../../../src/define/webhooks/schemes.ts";
 
 const nowMs = Date.parse("2027-01-01T00:00:00Z");

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { createApp } from "../../../src/api/app.ts";
 import { createClient } from "../../../src/client/index.ts";
-import { resolveDefinitions } from "../../../src/define/scheduler-options.ts";
+import { resolveDefinitions } from "../../../src/define/scheduler/options.ts";
 import { cloudflareRuntime } from "../../../src/worker/runtime.ts";
 import { options, outages } from "./dags.ts";
 import { allPages, api, env, ORIGIN, refusal, runToEnd, send, TOKENS, WAIT } from "./support.ts";

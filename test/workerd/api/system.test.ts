@@ -3,7 +3,7 @@ import { describe, expect, test, vi } from "vitest";
 import { createApp } from "../../../src/api/app.ts";
 import { createClient } from "../../../src/client/index.ts";
 import type { Runtime } from "../../../src/engine/kernel/runtime.ts";
-import { resolveDefinitions } from "../../../src/define/scheduler-options.ts";
+import { resolveDefinitions } from "../../../src/define/scheduler/options.ts";
 import { cloudflareRuntime } from "../../../src/worker/runtime.ts";
 import { options, SECRETS } from "./dags.ts";
 import { api, clientWith, env, ORIGIN, refusal, runToEnd, serve, TOKENS } from "./support.ts";

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { readOverview } from "../../../src/api/overview.ts";
 import type { Scope } from "../../../src/api/route.ts";
 import type { HistoryRecord } from "../../../src/contract/history.ts";
-import { resolveDefinitions } from "../../../src/define/scheduler-options.ts";
+import { resolveDefinitions } from "../../../src/define/scheduler/options.ts";
 import { writeHistory } from "../../../src/history/writer.ts";
 import { dag } from "../../../src/index.ts";
 import { circuitRecord, emptyHistory, minute, range, runRecord, T0 } from "./support.ts";

@@ -2,7 +2,7 @@
 import type { DagCommands, OutputOf } from "../../../../src/contract/commands.ts";
 import type { Reprocess } from "../../../../src/contract/views/dag.ts";
 import type { RunView } from "../../../../src/contract/views/run.ts";
-import { dag } from "../../../../src/define/dag.ts";
+import { dag } from "../../../../src/define/dag/dag.ts";
 import type { TaskContext } from "../../../../src/define/definition.ts";
 import { startRun } from "../../../../src/operations/runs.ts";
 import { START_MS } from "../../plan.ts";

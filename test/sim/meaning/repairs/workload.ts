@@ -1,8 +1,8 @@
 // Turns a version into a DAG through the public API.
-import type { Dag } from "../../../../src/define/dag-types.ts";
-import { dag } from "../../../../src/define/dag.ts";
+import type { Dag } from "../../../../src/define/dag/types.ts";
+import { dag } from "../../../../src/define/dag/dag.ts";
 import type { TaskContext } from "../../../../src/define/definition.ts";
-import type { Task } from "../../../../src/define/task-types.ts";
+import type { Task } from "../../../../src/define/task/types.ts";
 import { paramsSchema } from "../params.ts";
 import { DAG_ID } from "../world.ts";
 import type { TaskPlan } from "./plan.ts";

@@ -1,5 +1,5 @@
-import { type Client, createClient, type Reply } from "../client/index.ts";
-import { localUrl, localVars } from "./local-project.ts";
+import { type Client, createClient, type Reply } from "../../client/index.ts";
+import { localUrl, localVars } from "../project/local.ts";
 import { quickFetch } from "./quick-fetch.ts";
 
 const isLocal = (url: string): boolean => ["localhost", "127.0.0.1", "[::1]"].includes(new URL(url).hostname);

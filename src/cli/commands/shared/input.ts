@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
-import { parseExactJson } from "../engine/kernel/values/exact-numbers.ts";
+import { parseExactJson } from "../../../engine/kernel/values/exact-numbers.ts";
 
 async function decode(bytes: Uint8Array, source: string): Promise<string> {
   const { getBOMEncoding } = await import("@exodus/bytes/encoding-lite.js");

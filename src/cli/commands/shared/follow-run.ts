@@ -1,8 +1,8 @@
-import type { Client, Run, TaskInstance } from "../client/index.ts";
-import { isRunFinished } from "../contract/states.ts";
-import { collect } from "./command-parts.ts";
-import { print, printStateLine } from "./terminal/output.ts";
-import { clockTime, counted, elapsed, explain, tally } from "./terminal/words.ts";
+import type { Client, Run, TaskInstance } from "../../../client/index.ts";
+import { isRunFinished } from "../../../contract/states.ts";
+import { collect } from "./parts.ts";
+import { print, printStateLine } from "../../terminal/output.ts";
+import { clockTime, counted, elapsed, explain, tally } from "../../terminal/words.ts";
 
 const RUN_LABEL = "run";
 const STATE_WIDTH = "up_for_reschedule".length;

@@ -1,8 +1,8 @@
 import type { z } from "zod";
-import type { TriggerRule } from "../contract/spec.ts";
-import type { DagDefinition, RunCallbackContext } from "./definition.ts";
-import type { Duration } from "./option-kinds.ts";
-import type { LoosePolicy } from "./policy/types.ts";
+import type { TriggerRule } from "../../contract/spec.ts";
+import type { DagDefinition, RunCallbackContext } from "../definition.ts";
+import type { Duration } from "../options/kinds.ts";
+import type { LoosePolicy } from "../policy/types.ts";
 import type { Schedule } from "./schedule.ts";
 import type {
   EventOptions,
@@ -14,8 +14,8 @@ import type {
   Task,
   TaskDefaults,
   TaskOptions,
-} from "./task-types.ts";
-import type { WebhookOptions } from "./webhook.ts";
+} from "../task/types.ts";
+import type { WebhookOptions } from "../webhooks/webhook.ts";
 
 type RunCallback<Params> = (context: RunCallbackContext<Params>) => unknown;
 

@@ -1,6 +1,6 @@
-import { backoffMs } from "../engine/kernel/time/backoff.ts";
-import type { Decision } from "../contract/decision.ts";
-import type { TaskSpec } from "../contract/spec.ts";
+import { backoffMs } from "../../engine/kernel/time/backoff.ts";
+import type { Decision } from "../../contract/decision.ts";
+import type { TaskSpec } from "../../contract/spec.ts";
 
 /** Any delay has reached its cap by then. */
 const MOST_DOUBLINGS = 50;

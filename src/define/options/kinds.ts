@@ -1,9 +1,9 @@
 // The kinds of value that options take, each with a message that says what was wanted and what came.
 import { z } from "zod";
-import { parseDuration } from "../engine/kernel/time/duration.ts";
-import { formatPath } from "../engine/kernel/values/json.ts";
-import { limits } from "../contract/limits.ts";
-import { DefinitionError, messageOf } from "./errors.ts";
+import { parseDuration } from "../../engine/kernel/time/duration.ts";
+import { formatPath } from "../../engine/kernel/values/json.ts";
+import { limits } from "../../contract/limits.ts";
+import { DefinitionError, messageOf } from "../errors.ts";
 import { suggest } from "./suggest.ts";
 
 /** A length of time with its unit: "250ms", "30s", "1h30m", "7d". */

@@ -13,7 +13,7 @@ import {
 import { tmpdir } from "node:os";
 import { basename, delimiter, dirname, join, relative, resolve } from "node:path";
 import { manifest, packageRoot } from "./own-package.ts";
-import { print } from "./terminal/output.ts";
+import { print } from "../terminal/output.ts";
 
 const TEMPLATE = join(packageRoot, "template");
 const TARBALL = `bide-${manifest.version}.tgz`;

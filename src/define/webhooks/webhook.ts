@@ -1,38 +1,16 @@
-import { parseExactJson } from "../engine/kernel/values/exact-numbers.ts";
-import { limits } from "../contract/limits.ts";
-import { createMask } from "../engine/kernel/secrets/mask.ts";
-import { Refusal } from "../engine/kernel/refusal.ts";
-import { describeThrown } from "../engine/kernel/values/thrown.ts";
-import type { DagDefinition } from "./definition.ts";
-import { DefinitionError } from "./errors.ts";
-import { type Duration, callable, oneOf, optionsOf, positiveDuration, readOptions, show } from "./option-kinds.ts";
-import { checkParams, parseParams } from "./params.ts";
-import { sha256Hex } from "./webhooks/hmac.ts";
-import { type SignatureScheme, schemeNames } from "./webhooks/schemes.ts";
-import { type SecretSource, type Verdict, secretsIn, verifySignature } from "./webhooks/verify.ts";
-
-export interface WebhookRequest {
-  /** The bytes as they arrived. */
-  body: Uint8Array;
-  headers: Headers;
-  env: Cloudflare.Env;
-  nowMs: number;
-}
-
-export type WebhookResult =
-  /** Not authentic. The reason holds nothing secret. */
-  | { type: "refused"; reason: string }
-  | { type: "ignored" }
-  /** `id` is the same for every copy of a delivery, and fits in a run id. `params` is checked JSON. */
-  | { type: "delivery"; id: string; params: string; key?: string };
-
-export interface WebhookDefinition {
-  scheme: SignatureScheme | "custom";
-  /** Always true for a custom check. */
-  hasSecret: (env: Cloudflare.Env) => boolean;
-  /** Throws a Refusal for an authentic delivery whose body cannot become params. */
-  receive: (request: WebhookRequest) => Promise<WebhookResult>;
-}
+import { parseExactJson } from "../../engine/kernel/values/exact-numbers.ts";
+import { limits } from "../../contract/limits.ts";
+import { createMask } from "../../engine/kernel/secrets/mask.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
+import { describeThrown } from "../../engine/kernel/values/thrown.ts";
+import type { DagDefinition } from "../definition.ts";
+import { DefinitionError } from "../errors.ts";
+import { type Duration, callable, oneOf, optionsOf, positiveDuration, readOptions, show } from "../options/kinds.ts";
+import { checkParams, parseParams } from "../params/check.ts";
+import { sha256Hex } from "./hmac.ts";
+import { type SignatureScheme, schemeNames } from "./schemes.ts";
+import type { WebhookDefinition, WebhookRequest, WebhookResult } from "./types.ts";
+import { type SecretSource, type Verdict, secretsIn, verifySignature } from "./verify.ts";
 
 export interface WebhookDelivery {
   /** The parsed JSON. A number that a double would change, such as a long id, is a string of its digits. */

@@ -1,7 +1,7 @@
 // Loading Node's `fetch` takes as long as all the rest of a command, so the CLI uses node:http.
 import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import { text } from "node:stream/consumers";
-import type { Reply } from "../client/index.ts";
+import type { Reply } from "../../client/index.ts";
 
 const SILENCE_LIMIT_MS = 60_000;
 

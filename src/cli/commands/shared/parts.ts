@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Page } from "../client/index.ts";
-import { limits } from "../contract/limits.ts";
+import type { Page } from "../../../client/index.ts";
+import { limits } from "../../../contract/limits.ts";
 
 export interface OutputOptions {
   json?: boolean;

@@ -8,9 +8,9 @@ import { dirname, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
-import { ADDRESS_FILE, localVars, VARS_FILE } from "./local-project.ts";
-import { harmless } from "./terminal/harmless.ts";
-import { print, printFields } from "./terminal/output.ts";
+import { ADDRESS_FILE, localVars, VARS_FILE } from "./local.ts";
+import { harmless } from "../terminal/harmless.ts";
+import { print, printFields } from "../terminal/output.ts";
 
 const WAKE_EVERY_MS = 5_000;
 

@@ -1,10 +1,10 @@
-import type { Alert } from "../contract/alert.ts";
-import { digest } from "../engine/kernel/values/digest.ts";
-import type { AlertChannel } from "./definition.ts";
-import { callable, optionsOf, readOptions } from "./option-kinds.ts";
-import { ensureOk } from "./policy/http-error.ts";
-import { sha256Hex } from "./webhooks/hmac.ts";
-import { signWebhook } from "./webhooks/schemes.ts";
+import type { Alert } from "../../contract/alert.ts";
+import { digest } from "../../engine/kernel/values/digest.ts";
+import type { AlertChannel } from "../definition.ts";
+import { callable, optionsOf, readOptions } from "../options/kinds.ts";
+import { ensureOk } from "../policy/http-error.ts";
+import { sha256Hex } from "../webhooks/hmac.ts";
+import { signWebhook } from "../webhooks/schemes.ts";
 
 /** Reads a variable or a secret of the Worker. */
 export type FromEnv = (env: Cloudflare.Env) => string | undefined;

@@ -1,10 +1,10 @@
-// The run-time check of what task-types.ts states as types.
+// The run-time check of what types.ts states as types.
 import { z } from "zod";
-import { formatDuration } from "../engine/kernel/time/duration.ts";
-import { limits } from "../contract/limits.ts";
-import { type TaskKind, triggerRules } from "../contract/spec.ts";
-import { assetOption } from "./asset.ts";
-import type { TaskCallbackContext, TaskContext } from "./definition.ts";
+import { formatDuration } from "../../engine/kernel/time/duration.ts";
+import { limits } from "../../contract/limits.ts";
+import { type TaskKind, triggerRules } from "../../contract/spec.ts";
+import { assetOption } from "../asset.ts";
+import type { TaskCallbackContext, TaskContext } from "../definition.ts";
 import {
   callable,
   duration,
@@ -17,8 +17,8 @@ import {
   positiveDuration,
   wholeNumber,
   zodSchema,
-} from "./option-kinds.ts";
-import type { Task } from "./task-types.ts";
+} from "../options/kinds.ts";
+import type { Task } from "./types.ts";
 
 type TaskCode = (context: TaskContext) => unknown;
 

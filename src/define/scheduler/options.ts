@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { limits } from "../contract/limits.ts";
-import type { PoolSpec } from "../contract/spec.ts";
+import { limits } from "../../contract/limits.ts";
+import type { PoolSpec } from "../../contract/spec.ts";
 import { checkAssetCycles, checkPools, checkSharedCircuits, findAssetReaders } from "./across-dags.ts";
 import { type FromEnv, markOf } from "./alert-channels.ts";
-import type { DagHandle } from "./dag-types.ts";
-import type { AlertChannel, DagDefinition, Definitions } from "./definition.ts";
-import { DefinitionError } from "./errors.ts";
+import type { DagHandle } from "../dag/types.ts";
+import type { AlertChannel, DagDefinition, Definitions } from "../definition.ts";
+import { DefinitionError } from "../errors.ts";
 import {
   type Duration,
   callable,
@@ -18,8 +18,8 @@ import {
   readOptions,
   text,
   wholeNumber,
-} from "./option-kinds.ts";
-import { dagPlace } from "./task-adder.ts";
+} from "../options/kinds.ts";
+import { dagPlace } from "../task/adder.ts";
 
 export interface PoolOptions {
   /** The most tasks that run in the pool at once. */

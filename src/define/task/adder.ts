@@ -1,12 +1,12 @@
-import { digest } from "../engine/kernel/values/digest.ts";
-import { limits } from "../contract/limits.ts";
-import type { TaskKind } from "../contract/spec.ts";
-import type { DagDefinition } from "./definition.ts";
-import { DefinitionError } from "./errors.ts";
-import { name, readOptions } from "./option-kinds.ts";
-import { resolveTask } from "./resolve-task.ts";
-import { type Defaults, optionsByKind } from "./task-options.ts";
-import type { Task } from "./task-types.ts";
+import { digest } from "../../engine/kernel/values/digest.ts";
+import { limits } from "../../contract/limits.ts";
+import type { TaskKind } from "../../contract/spec.ts";
+import type { DagDefinition } from "../definition.ts";
+import { DefinitionError } from "../errors.ts";
+import { name, readOptions } from "../options/kinds.ts";
+import { resolveTask } from "./resolve.ts";
+import { type Defaults, optionsByKind } from "./options.ts";
+import type { Task } from "./types.ts";
 
 export const dagPlace = (dagId: string): string => `DAG "${dagId}"`;
 export const taskPlace = (dagId: string, taskId: string): string => `${dagPlace(dagId)}, task "${taskId}"`;

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { DagSpec, TaskKind } from "../contract/spec.ts";
-import type { Dag, DagOptions } from "./dag-types.ts";
-import type { DagDefinition, RunCallbackContext } from "./definition.ts";
-import { DefinitionError, messageOf } from "./errors.ts";
+import type { DagSpec, TaskKind } from "../../contract/spec.ts";
+import type { Dag, DagOptions } from "./types.ts";
+import type { DagDefinition, RunCallbackContext } from "../definition.ts";
+import { DefinitionError, messageOf } from "../errors.ts";
 import {
   callable,
   flag,
@@ -16,16 +16,16 @@ import {
   text,
   wholeNumber,
   zodSchema,
-} from "./option-kinds.ts";
-import { defaultsFiller } from "./param-defaults.ts";
-import { parseParams } from "./params.ts";
-import { compilePolicy } from "./policy/compile.ts";
-import type { LoosePolicy } from "./policy/types.ts";
-import { setOptions } from "./resolve-task.ts";
+} from "../options/kinds.ts";
+import { defaultsFiller } from "../params/defaults.ts";
+import { parseParams } from "../params/check.ts";
+import { compilePolicy } from "../policy/compile.ts";
+import type { LoosePolicy } from "../policy/types.ts";
+import { setOptions } from "../task/resolve.ts";
 import { resolveSchedule } from "./schedule.ts";
-import { dagPlace, taskAdder } from "./task-adder.ts";
-import { defaultsOptions } from "./task-options.ts";
-import { defineWebhook } from "./webhook.ts";
+import { dagPlace, taskAdder } from "../task/adder.ts";
+import { defaultsOptions } from "../task/options.ts";
+import { defineWebhook } from "../webhooks/webhook.ts";
 
 const date = kind<string | Date>(
   'a Date or a string such as "2027-01-31"',

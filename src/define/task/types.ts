@@ -1,9 +1,9 @@
 // The options of the four kinds of task, and how `inputs` and `item` are inferred.
 import type { z } from "zod";
-import type { Asset } from "./asset.ts";
-import type { TaskCallbackContext, TaskContext } from "./definition.ts";
-import type { Duration } from "./option-kinds.ts";
-import type { PolicyOption } from "./policy/types.ts";
+import type { Asset } from "../asset.ts";
+import type { TaskCallbackContext, TaskContext } from "../definition.ts";
+import type { Duration } from "../options/kinds.ts";
+import type { PolicyOption } from "../policy/types.ts";
 
 type Unstorable = ((...parameters: never[]) => unknown) | symbol;
 

@@ -1,14 +1,14 @@
-import { Refusal } from "../engine/kernel/refusal.ts";
-import type { DagSpec } from "../contract/spec.ts";
-import { cronTicks } from "../engine/timetable/cron.ts";
-import { intervalTicks } from "../engine/timetable/interval.ts";
-import { parseMoment } from "../engine/timetable/moment.ts";
-import { type Ticks, withinDates } from "../engine/timetable/timetable.ts";
-import { zoneNamed } from "../engine/timetable/zone.ts";
-import { type Asset, assetOption, isAsset } from "./asset.ts";
-import type { DagDefinition } from "./definition.ts";
-import { DefinitionError } from "./errors.ts";
-import { type Duration, duration, listOf, optionsOf, readOptions, show } from "./option-kinds.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
+import type { DagSpec } from "../../contract/spec.ts";
+import { cronTicks } from "../../engine/timetable/cron.ts";
+import { intervalTicks } from "../../engine/timetable/interval.ts";
+import { parseMoment } from "../../engine/timetable/moment.ts";
+import { type Ticks, withinDates } from "../../engine/timetable/timetable.ts";
+import { zoneNamed } from "../../engine/timetable/zone.ts";
+import { type Asset, assetOption, isAsset } from "../asset.ts";
+import type { DagDefinition } from "../definition.ts";
+import { DefinitionError } from "../errors.ts";
+import { type Duration, duration, listOf, optionsOf, readOptions, show } from "../options/kinds.ts";
 
 /** A cron expression or preset, a fixed interval, or the updates of assets. */
 export type Schedule = string | { every: Duration } | Asset | { all: readonly Asset[] } | { any: readonly Asset[] };

@@ -1,12 +1,12 @@
 // Params and events are stored as JSON, and parsed by their schema for whoever reads them.
 import type { z } from "zod";
-import { encodeJson, formatPath } from "../engine/kernel/values/json.ts";
-import { withPins } from "../engine/kernel/values/params.ts";
-import { Refusal } from "../engine/kernel/refusal.ts";
-import type { DagDefinition, TaskDefinition } from "./definition.ts";
+import { encodeJson, formatPath } from "../../engine/kernel/values/json.ts";
+import { withPins } from "../../engine/kernel/values/params.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
+import type { DagDefinition, TaskDefinition } from "../definition.ts";
 import { droppedKeys } from "./dropped-key.ts";
-import { messageOf } from "./errors.ts";
-import { suggest } from "./suggest.ts";
+import { messageOf } from "../errors.ts";
+import { suggest } from "../options/suggest.ts";
 
 const MOST_ISSUES = 5;
 

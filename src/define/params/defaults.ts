@@ -2,11 +2,11 @@
 // The parsed params cannot be stored instead: they need not be JSON, and later code must still check them.
 import { dequal } from "dequal";
 import { z } from "zod";
-import { byteLength } from "../engine/kernel/values/json.ts";
-import { limits } from "../contract/limits.ts";
-import type { StoredParams } from "../contract/spec.ts";
-import { decodePins, encodePins, type Pin } from "../engine/kernel/values/params.ts";
-import { Refusal } from "../engine/kernel/refusal.ts";
+import { byteLength } from "../../engine/kernel/values/json.ts";
+import { limits } from "../../contract/limits.ts";
+import type { StoredParams } from "../../contract/spec.ts";
+import { decodePins, encodePins, type Pin } from "../../engine/kernel/values/params.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
 
 type Schema = z.core.$ZodType;
 

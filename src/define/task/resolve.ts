@@ -1,10 +1,10 @@
 // Fills in a task's options: its own first, then the DAG's `defaults`, then Bide's.
-import type { Backoff, CircuitSpec, TaskKind, TaskShape, TaskSpec } from "../contract/spec.ts";
-import type { TaskDefinition } from "./definition.ts";
-import { messageOf } from "./errors.ts";
-import { show } from "./option-kinds.ts";
-import { compilePolicy, decideInTime } from "./policy/compile.ts";
-import type { CircuitOptions, Defaults, GivenOptions } from "./task-options.ts";
+import type { Backoff, CircuitSpec, TaskKind, TaskShape, TaskSpec } from "../../contract/spec.ts";
+import type { TaskDefinition } from "../definition.ts";
+import { messageOf } from "../errors.ts";
+import { show } from "../options/kinds.ts";
+import { compilePolicy, decideInTime } from "../policy/compile.ts";
+import type { CircuitOptions, Defaults, GivenOptions } from "./options.ts";
 import { worstCaseWaitMs } from "./worst-case.ts";
 
 const MINUTE_MS = 60_000;

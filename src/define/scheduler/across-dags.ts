@@ -1,8 +1,8 @@
 // The checks that need every DAG at once.
-import type { CircuitSpec, DagSpec, PoolSpec } from "../contract/spec.ts";
-import { DefinitionError } from "./errors.ts";
-import { suggest } from "./suggest.ts";
-import { dagPlace, taskPlace } from "./task-adder.ts";
+import type { CircuitSpec, DagSpec, PoolSpec } from "../../contract/spec.ts";
+import { DefinitionError } from "../errors.ts";
+import { suggest } from "../options/suggest.ts";
+import { dagPlace, taskPlace } from "../task/adder.ts";
 
 export function checkPools(dags: DagSpec[], pools: Map<string, PoolSpec>): void {
   for (const dag of dags) {
