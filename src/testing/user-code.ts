@@ -11,12 +11,22 @@ const { setTimeout: realSetTimeout, clearTimeout: realClearTimeout } = globalThi
   clearTimeout: (timer: unknown) => void;
 };
 
+/** What is under way in the code that was given one signal. */
+interface Activity {
+  signal: AbortSignal;
+  calls: Set<object>;
+  sleeps: number;
+}
+
+const holdsClock = ({ signal, calls, sleeps }: Activity): boolean => calls.size > 0 && sleeps === 0 && !signal.aborted;
+
 export class UserCode {
   /** By "dagId/taskId". */
   readonly replacements = new Map<string, TaskCode>();
   readonly #patienceMs: number;
-  readonly #calls = new Set<{ signal: AbortSignal }>();
-  readonly #sleepers = new Map<AbortSignal, number>();
+  readonly #activities = new WeakMap<AbortSignal, Activity>();
+  /** Those that may hold the clock. The rest are left out, so that a step costs no more beside 10,000 sleepers. */
+  readonly #awake = new Set<Activity>();
   #changed: () => void = () => {};
 
   constructor(patienceMs: number) {
@@ -35,25 +45,38 @@ export class UserCode {
 
   /** While `sleep` lasts, the code that was given `signal` waits for the virtual clock and does not hold it. */
   async whileAsleep(signal: AbortSignal, sleep: Promise<void>): Promise<void> {
-    const count = (change: number): unknown => this.#sleepers.set(signal, (this.#sleepers.get(signal) ?? 0) + change);
-    count(1);
+    const activity = this.#activityOf(signal);
+    activity.sleeps++;
     this.#changed();
-    await sleep.finally(() => count(-1));
+    await sleep.finally(() => {
+      activity.sleeps--;
+      this.#awake.add(activity);
+    });
   }
 
   isBusy(): boolean {
-    return [...this.#calls].some(({ signal }) => !signal.aborted && !this.#sleepers.get(signal));
+    for (const activity of this.#awake) {
+      if (holdsClock(activity)) return true;
+      this.#awake.delete(activity);
+    }
+    return false;
   }
 
   /** Resolves when some call ends. If none does within the patience, they all count as hanging and hold nothing. */
   async nextChange(): Promise<void> {
     const changed = new Promise<void>((resolve) => (this.#changed = resolve));
     const timer = realSetTimeout(() => {
-      this.#calls.clear();
+      for (const { calls } of this.#awake) calls.clear();
       this.#changed();
     }, this.#patienceMs);
     await changed;
     realClearTimeout(timer);
+  }
+
+  #activityOf(signal: AbortSignal): Activity {
+    const activity = this.#activities.get(signal) ?? { signal, calls: new Set(), sleeps: 0 };
+    this.#activities.set(signal, activity);
+    return activity;
   }
 
   #watchTask(key: string, task: TaskDefinition): TaskDefinition {
@@ -76,10 +99,12 @@ export class UserCode {
     const watched = (context: { signal: AbortSignal }, ...rest: never[]): unknown => {
       const result = code(context as never, ...rest);
       if (typeof (result as PromiseLike<unknown> | undefined)?.then !== "function") return result;
-      const call = { signal: context.signal };
-      this.#calls.add(call);
+      const activity = this.#activityOf(context.signal);
+      const call = {};
+      activity.calls.add(call);
+      this.#awake.add(activity);
       return Promise.resolve(result).finally(() => {
-        this.#calls.delete(call);
+        activity.calls.delete(call);
         this.#changed();
       });
     };

@@ -35,28 +35,43 @@ function rankOf(record: StoredRecord): number {
   return "version" in record ? record.version : 0;
 }
 
+const runKey = ({ dagId, runSeq }: { dagId: string; runSeq: number }): string => `${dagId}\0${runSeq}`;
+
 /** Stands in for D1, under the rules that the records state. */
 export class MemoryHistory {
-  readonly #rows = new Map<string, StoredRecord>();
+  readonly #tables = new Map<RecordKind, Map<string, StoredRecord>>();
+  readonly #rowsOfRuns = new Map<string, [kind: RecordKind, key: string][]>();
 
   write(records: HistoryRecord[]): void {
-    for (const record of records) {
-      if (record.kind === "deleteRun") continue;
-      const key = `${record.kind}\0${uniqueKey(record).join("\0")}`;
-      const stored = this.#rows.get(key);
-      if (!stored || rankOf(record) > rankOf(stored)) this.#rows.set(key, record);
-    }
+    for (const record of records) if (record.kind !== "deleteRun") this.#put(record);
     for (const record of records) if (record.kind === "deleteRun") this.#deleteRun(record);
   }
 
   /** In the order in which they were first written. */
   read<Kind extends RecordKind>(kind: Kind): RecordOf<Kind>[] {
-    return [...this.#rows.values()].filter((row): row is RecordOf<Kind> => row.kind === kind);
+    return [...this.#table(kind).values()] as RecordOf<Kind>[];
   }
 
-  #deleteRun({ dagId, runSeq }: DeleteRunRecord): void {
-    for (const [key, row] of this.#rows) {
-      if ("runSeq" in row && row.runSeq === runSeq && row.dagId === dagId) this.#rows.delete(key);
-    }
+  #table(kind: RecordKind): Map<string, StoredRecord> {
+    const table = this.#tables.get(kind) ?? new Map<string, StoredRecord>();
+    this.#tables.set(kind, table);
+    return table;
+  }
+
+  #put(record: StoredRecord): void {
+    const table = this.#table(record.kind);
+    const key = uniqueKey(record).join("\0");
+    const stored = table.get(key);
+    if (stored && rankOf(record) <= rankOf(stored)) return;
+    table.set(key, record);
+    if (stored || !("runSeq" in record)) return;
+    const rows = this.#rowsOfRuns.get(runKey(record)) ?? [];
+    rows.push([record.kind, key]);
+    this.#rowsOfRuns.set(runKey(record), rows);
+  }
+
+  #deleteRun(run: DeleteRunRecord): void {
+    for (const [kind, key] of this.#rowsOfRuns.get(runKey(run)) ?? []) this.#table(kind).delete(key);
+    this.#rowsOfRuns.delete(runKey(run));
   }
 }

@@ -1,10 +1,11 @@
+import { type default as BTree, EmptyBTree } from "sorted-btree";
 import type { Range, Store } from "../../engine/kernel/store.ts";
 
 /** An object's rows and its alarm, with a journal that can undo all that is not yet durable. */
 export class MemoryStore implements Store {
   alarmAtMs: number | null = null;
-  readonly #values = new Map<string, string>();
-  readonly #keys: string[] = [];
+  // The class itself is a CommonJS default export, which Node and bundlers import differently.
+  readonly #values: BTree<string, string> = EmptyBTree.clone();
   #journal: (() => void)[] = [];
 
   get(key: string): string | undefined {
@@ -20,13 +21,15 @@ export class MemoryStore implements Store {
   }
 
   list({ prefix, startAfter, end, limit, reverse }: Range): [key: string, value: string][] {
-    const from = this.#countBefore(startAfter === undefined || startAfter < prefix ? prefix : `${startAfter}\0`);
+    const from = startAfter === undefined || startAfter < prefix ? prefix : `${startAfter}\0`;
     const pastPrefix = `${prefix}\uffff`;
-    const to = this.#countBefore(end === undefined || end > pastPrefix ? pastPrefix : end);
-    const keys = reverse
-      ? this.#keys.slice(Math.max(from, to - limit), to).toReversed()
-      : this.#keys.slice(from, Math.min(to, from + limit));
-    return keys.map((key) => [key, this.#values.get(key) as string]);
+    const to = end === undefined || end > pastPrefix ? pastPrefix : end;
+    const rows: [key: string, value: string][] = [];
+    for (const row of reverse ? this.#values.entriesReversed(to, undefined, true) : this.#values.entries(from)) {
+      if (rows.length >= limit || row[0] < from || row[0] >= to) break;
+      rows.push(row);
+    }
+    return rows;
   }
 
   setAlarm(atMs: number): void {
@@ -61,22 +64,7 @@ export class MemoryStore implements Store {
   }
 
   #write(key: string, value: string | undefined): void {
-    if (value === undefined) {
-      if (this.#values.delete(key)) this.#keys.splice(this.#countBefore(key), 1);
-      return;
-    }
-    if (!this.#values.has(key)) this.#keys.splice(this.#countBefore(key), 0, key);
-    this.#values.set(key, value);
-  }
-
-  #countBefore(key: string): number {
-    let low = 0;
-    let high = this.#keys.length;
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((this.#keys[middle] as string) < key) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    if (value === undefined) this.#values.delete(key);
+    else this.#values.set(key, value);
   }
 }
