@@ -32,6 +32,8 @@ export const meaningRegressionSeeds = {
     1629, 4215,
     // An event outlived a clear of its URL's maker, which had not reported yet or had been lost.
     1693, 15997,
+    // An event outlived a task that a clear redid because a deploy had changed its form.
+    23681, 31166,
     // A task ran against a trigger rule that a deploy had given it.
     1162, 2212, 5678,
     // A key that fresh had replaced was given to a further equal item.
@@ -50,5 +52,7 @@ export const meaningRegressionSeeds = {
     416, 494,
     // A backfill left the time since a change of schedule to a next run that never came.
     528,
+    // Catchup did the same with the ticks that it still owed.
+    5825, 6598,
   ],
 };

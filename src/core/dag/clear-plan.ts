@@ -38,11 +38,11 @@ const hasBegun = (instance: Instance): boolean =>
   instance.urlsFor !== undefined;
 
 /** A mark of a task that had no result only says what its last try did, so that try's URLs and events still count. */
-function findRedone(reach: Reach, { chosen, marked }: Wish): Set<Instance> {
+function findRedone(reach: Reach, chosen: Set<Instance>, marked: Instance | undefined): Set<Instance> {
   const begun = instancesIn(reach).filter((each) =>
     each.parent === marked?.parent ? marked.state === "success" : hasBegun(each),
   );
-  return new Set([...chosen.filter(({ state }) => state !== "pending"), ...begun].map(({ parent }) => parent));
+  return new Set([...[...chosen].filter(({ state }) => state !== "pending"), ...begun].map(({ parent }) => parent));
 }
 
 /** Whether an event that this wait has, or is sent from an old URL, answers to work that is being done again. */
@@ -82,7 +82,7 @@ export function planClear(state: DagState, run: Run, wish: Wish): ClearPlan {
   const { downstream, marked, fresh = false } = wish;
   for (const chosen = new Set(wish.chosen); ;) {
     const reach = spread(run, chosen, downstream, marked);
-    const redone = findRedone(reach, wish);
+    const redone = findRedone(reach, chosen, marked);
     const outdated = descendants(run, redone);
     const cleared = [...reach.keys()].filter((task) => task !== marked?.parent);
     const clearedIds = wish.keepsGraph ? [] : cleared.map(({ shape }) => shape.id);

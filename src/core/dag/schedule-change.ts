@@ -24,7 +24,10 @@ function changeTicks(state: DagState, schedule: Cursor, lastTick: number, seenAt
     skipTicks(state, timetable, schedule, [lastTick + 1, joinFrom], reason);
   }
   schedule.joinFrom = joinFrom;
-  moveCursor(state, schedule, Math.max(seenAt, joinFrom));
+  // If no tick is still to come, the last one takes over what catchup still owed.
+  const owes = state.spec?.catchup && (schedule.next ?? NEVER) <= seenAt && timetable?.next(seenAt) === undefined;
+  const from = owes ? (timetable?.previous(seenAt + 1) ?? seenAt) - 1 : seenAt;
+  moveCursor(state, schedule, Math.max(from, joinFrom));
 }
 
 /** Only the dates have changed, or nothing has run yet. It does not reach back, except to a tick that was missed. */

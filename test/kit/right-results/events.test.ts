@@ -179,3 +179,23 @@ test("a task that leaves the graph and comes back does not revive its old URL", 
   }
   await expect(kit.postEvent(url, "yes")).rejects.toMatchObject({ kind: "gone" });
 });
+
+test("a failed map that a clear redoes in another form takes its early event with it", async () => {
+  const define = (isMapped: boolean) => {
+    const flow = dag("flow");
+    const list = flow.task("list", { run: ({ signal }) => kit.sleep("1m", signal).then(() => ["a"]) });
+    const draft = isMapped
+      ? flow.task("draft", { each: list, retries: 0, run: down })
+      : flow.task("draft", { after: [list], run: () => "draft 2" });
+    flow.waitForEvent("approval", { after: [draft], timeout: "7d" });
+    flow.task("report", { after: [draft], run: () => "reported" });
+    return flow;
+  };
+  start([define(true)]);
+  const run = await trigger();
+  await run.sendEvent("approval", "of draft 1");
+  await run.finish();
+  await kit.deploy({ dags: [define(false)] });
+  await run.clear({ taskIds: ["report"] });
+  expect(await run.states()).toMatchObject({ draft: "success", approval: "waiting" });
+});

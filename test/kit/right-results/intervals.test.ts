@@ -181,3 +181,13 @@ test("a run that a backfill gives a longer interval gets new keys", async () => 
   await kit.backfill("flow", { from: "2027-01-01", to: "2027-01-01", reprocess: "all" });
   expect(warehouse.done).toEqual(["31T18", "31T06"]);
 });
+
+test("catchup runs what it still owed when a changed schedule has no tick left", async () => {
+  const { loaded, change } = loader({ ...DAILY, endDate: "2027-01-03" });
+  await kit.advanceTo("2027-01-01T12:00:00Z");
+  await kit.pause("flow");
+  await kit.advanceTo("2027-01-05T12:00:00Z");
+  await change({ schedule: "0 7 * * *" });
+  await kit.unpause("flow");
+  expect(loaded).toEqual(["31T06-01T06", "01T06-03T07"]);
+});

@@ -41,20 +41,12 @@ function renewKeys(world: RepairsWorld, ledger: Ledger, input: Clear, { changed 
   world.keysOf(ledger).renew([...named, ...asked], [...changed, ...unlisted]);
 }
 
-/** A task that was cancelled before it began, and is only swept along, has no work to take back. */
-function isUndone(ledger: Ledger, { taskIds }: Clear, ref: InstanceRef): boolean {
-  const { state, startedAt } = ledger.shown(ref) ?? {};
-  return (
-    state !== "pending" && (state !== "cancelled" || startedAt !== null || (taskIds?.includes(ref.taskId) ?? true))
-  );
-}
-
 export function applyClear(world: RepairsWorld, ledger: Ledger, input: Clear, answer: Cleared, step: number): void {
   const { changed, joins, leaves } = answer;
   const reset = [...changed, ...leaves.map(whole)];
   const doomed = doomedBy(world, ledger, input);
   if (input.fresh) renewKeys(world, ledger, input, answer);
-  const undone = reset.filter((ref) => isUndone(ledger, input, ref));
+  const undone = reset.filter((ref) => ledger.shown(ref)?.state !== "pending");
   withdrawEvents(world, ledger, undone, `the clear of ${undone.map(label).join(", ")}`);
   for (const ref of reset) ledger.reset(ref, step);
   const left = doomed.find((holding) => ledger.held(holding));
