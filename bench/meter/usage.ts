@@ -35,20 +35,3 @@ const mapUsage = (value: (meter: keyof Usage) => number): Usage =>
 export const subtract = (after: Usage, before: Usage): Usage => mapUsage((meter) => after[meter] - before[meter]);
 
 export const scale = (usage: Usage, factor: number): Usage => mapUsage((meter) => usage[meter] * factor);
-
-const OBJECT_GB = 0.128;
-
-/** Workers Paid, past the monthly allowances. */
-const dollarsAMillion: Usage = {
-  workerRequests: 0.3,
-  objectRequests: 0.15,
-  objectMs: (12.5 * OBJECT_GB) / 1000,
-  objectRowsRead: 0.001,
-  objectRowsWritten: 1,
-  d1RowsRead: 0.001,
-  d1RowsWritten: 1,
-  queueOperations: 0.4,
-};
-
-export const dollars = (usage: Usage): number =>
-  meterNames.reduce((total, meter) => total + usage[meter] * dollarsAMillion[meter], 0) / 1e6;

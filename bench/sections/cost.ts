@@ -1,4 +1,5 @@
-import { dollars, meterNames, scale, subtract, type Usage } from "../meter/usage.ts";
+import { dollars } from "../../src/testing/usage/prices.ts";
+import { meterNames, scale, subtract, type Usage } from "../meter/usage.ts";
 import { MANY_RUNS } from "../peers/driver.ts";
 import { shapes, taskCount } from "../peers/shapes.ts";
 import { registerFleet } from "../support/fleet.ts";

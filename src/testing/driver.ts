@@ -4,12 +4,14 @@ import type { LogLevel } from "../contract/states.ts";
 import type { Definitions } from "../define/definition.ts";
 import { type SchedulerOptions, resolveDefinitions } from "../define/scheduler/options.ts";
 import { createService, type Service } from "../operations/service.ts";
+import type { ModelSettings } from "./model/options.ts";
+import { OpenCalls } from "./open-calls.ts";
 import { promisesSettled, VirtualClock } from "./platform/clock.ts";
 import type { Conditions } from "./platform/conditions.ts";
 import type { RecordKind, RecordOf } from "./platform/history.ts";
 import { VirtualPlatform } from "./platform/platform.ts";
-import { Reset } from "./platform/process.ts";
-import { UserCode } from "./user-code.ts";
+import { currentProcess, Reset } from "./platform/process.ts";
+import { currentSignal, UserCode } from "./user-code.ts";
 
 export interface WorkerLogEntry {
   level: LogLevel;
@@ -22,6 +24,8 @@ interface DriverSettings {
   startMs: number;
   patienceMs: number;
   callAlertChannels: boolean;
+  /** Without it the platform is instant. */
+  model?: ModelSettings;
 }
 
 /** The engine takes a few milliseconds between some steps. Work that follows so closely counts as due now. */
@@ -46,12 +50,16 @@ export class Driver {
   readonly workerLog: WorkerLogEntry[] = [];
   readonly #crashes: unknown[] = [];
   readonly #callAlertChannels: boolean;
+  readonly #openCalls = new OpenCalls();
   #turning = false;
+  #observing = false;
 
-  constructor(options: SchedulerOptions, { env, startMs, patienceMs, callAlertChannels }: DriverSettings) {
+  constructor(options: SchedulerOptions, { env, startMs, patienceMs, callAlertChannels, model }: DriverSettings) {
     this.#callAlertChannels = callAlertChannels;
     this.clock = new VirtualClock(startMs);
-    this.userCode = new UserCode(patienceMs);
+    this.userCode = new UserCode(patienceMs, () => {
+      this.platform.meter.counts[currentProcess()?.kind === "runner" ? "onRunners" : "onQueue"]++;
+    });
     const calm: Conditions = {
       env: () => env,
       // The engine tries again for ever after any of these, so a test would hang where it should fail.
@@ -69,22 +77,29 @@ export class Driver {
       },
       crashed: (_process, error) => void this.#crashes.push(error),
     };
-    this.platform = new VirtualPlatform(this.#define(options), this.clock, calm);
+    this.platform = new VirtualPlatform(this.#define(options), this.clock, calm, model);
     // On the clock, so that a test can replace tasks before catchup starts any.
     this.clock.setTimer(0, () => this.#registerSchedules());
   }
 
   get service(): Service {
-    return createService(this.platform.client("test"), this.platform.definitions);
+    const { platform } = this;
+    const client = this.#observing ? platform.observer() : platform.client("test");
+    const isTimed = platform.model && !currentProcess();
+    return createService(isTimed ? this.#openCalls.watch(client) : client, platform.definitions);
   }
 
   /** Does `operation`, and then all the work that is due. */
   async act<Result>(operation: (service: Service) => Promise<Result>): Promise<Result> {
     // Called from a task, or beside another call: whoever turns the clock already does the work.
-    if (this.#turning) return operation(this.service);
+    if (this.#turning) return this.#begin(operation);
     return this.#turn(async () => {
       await this.#runUntil(this.clock.nowMs);
-      const result = await operation(this.service);
+      const begun = this.#begin(operation);
+      // It may be refused while the clock is still moving.
+      begun.catch(() => {});
+      await this.#carryCalls();
+      const result = await begun;
       await this.#settle();
       return result;
     });
@@ -98,15 +113,16 @@ export class Driver {
     });
   }
 
-  /** Moves the clock until `isDone`, and at most to `limitMs`. */
+  /** Moves the clock until `isDone`, and at most to `limitMs`. `isDone` may only read what objects have stored. */
   async advanceUntil(isDone: (service: Service) => Promise<boolean>, limitMs: number): Promise<boolean> {
+    const { counts } = this.platform.meter;
     return this.#turn(async () => {
-      await this.#settle();
-      while (!(await isDone(this.service))) {
-        if (!this.clock.fireNext(limitMs)) return false;
+      for (let askedAtRow = -1; ;) {
         await this.#settle();
+        if (counts.rowsWritten > askedAtRow && (await this.#observe(isDone))) return true;
+        askedAtRow = counts.rowsWritten;
+        if (!this.clock.fireNext(limitMs)) return false;
       }
-      return true;
     });
   }
 
@@ -145,9 +161,31 @@ export class Driver {
   }
 
   #registerSchedules(): void {
-    const { callDag, definitions } = this.service;
+    const { definitions } = this.platform;
+    const { callDag } = this.platform.client("deploy");
     for (const dagId of definitions.dags.keys()) {
-      callDag(dagId, "visit", { baseUrl: BASE_URL + definitions.basePath }).catch((error) => this.#crashes.push(error));
+      callDag(dagId, "visit", { baseUrl: BASE_URL + definitions.basePath }).catch((error: unknown) => {
+        // The next deploy has cut it short, and visits again.
+        if (!(error instanceof Reset)) this.#crashes.push(error);
+      });
+    }
+  }
+
+  #begin<Result>(operation: (service: Service) => Promise<Result>): Promise<Result> {
+    this.platform.meter.counts.workerRequests++;
+    const result = operation(this.service);
+    if (!this.platform.model) return result;
+    const signal = currentSignal();
+    return signal ? this.userCode.whileAsleep(signal, result) : this.#openCalls.operation(result);
+  }
+
+  /** The kit's own looking must not change what it looks at: it is not billed, and takes no time. */
+  async #observe(isDone: (service: Service) => Promise<boolean>): Promise<boolean> {
+    this.#observing = true;
+    try {
+      return await this.platform.meter.uncounted(() => isDone(this.service));
+    } finally {
+      this.#observing = false;
     }
   }
 
@@ -157,12 +195,27 @@ export class Driver {
     try {
       return await work();
     } finally {
-      this.#turning = false;
+      try {
+        while (this.#openCalls.hasOperations) await this.#carryCalls();
+      } finally {
+        this.#turning = false;
+      }
+    }
+  }
+
+  /** Moves the clock for as long as the test's own calls take. */
+  async #carryCalls(): Promise<void> {
+    const calls = this.#openCalls;
+    while (calls.hasOperations) {
+      await this.#rest();
+      if (calls.needsClock) this.clock.fireNext(Infinity);
+      else if (calls.hasOperations) await calls.nextChange();
     }
   }
 
   async #settle(): Promise<void> {
-    const limitMs = this.clock.nowMs + LONGEST_SETTLING_MS;
+    // On the model every step takes time, and the test says how much passes.
+    const limitMs = this.clock.nowMs + (this.platform.model ? 0 : LONGEST_SETTLING_MS);
     do await this.#rest();
     while (this.clock.fireNext(Math.min(this.clock.nowMs + STEP_GAP_MS, limitMs)));
   }

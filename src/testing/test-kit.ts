@@ -13,9 +13,12 @@ import { readDuration, readRange, readTime } from "../operations/inputs.ts";
 import { startRun } from "../operations/runs.ts";
 import { findDag, findTask } from "../operations/service.ts";
 import { ACTOR as actor, Driver, type WorkerLogEntry } from "./driver.ts";
+import { type PlatformOptions, readPlatform } from "./model/options.ts";
 import { deliverWebhook, postEvent, type TestWebhookRequest } from "./signals.ts";
+import { TaskEffects } from "./task-effects.ts";
 import { type TestCircuit, type TestPool, testCircuit, testPool } from "./test-guards.ts";
 import { TestRun } from "./test-run.ts";
+import type { Usage } from "./usage/meter.ts";
 import type { TaskCode } from "./user-code.ts";
 
 export interface TestKitOptions extends SchedulerOptions {
@@ -27,6 +30,8 @@ export interface TestKitOptions extends SchedulerOptions {
   patience?: Duration;
   /** Really calls the channels in `alerts`. Default false: alerts are only recorded. */
   callAlertChannels?: boolean;
+  /** Runs on a model of Cloudflare, with its delays and limits. Default: none, and everything is instant. */
+  platform?: "cloudflare" | PlatformOptions;
 }
 
 /** A DAG, or its id. */
@@ -52,11 +57,14 @@ const timeText = (time: string | Date): string => (time instanceof Date ? String
 /** The scheduler in memory, on a virtual clock. Each call also does all the work that is due. */
 export class TestKit {
   readonly #driver: Driver;
+  readonly #effects: TaskEffects;
 
-  constructor(given: TestKitOptions) {
+  constructor({ platform, ...given }: TestKitOptions) {
     const { env = {}, now = "2027-01-01T00:00:00Z", patience = "3s", callAlertChannels = false, ...options } = given;
     const [startMs, patienceMs] = [readTime("now", timeText(now), "UTC"), readDuration("patience", patience)];
-    this.#driver = new Driver(options, { env, startMs, patienceMs, callAlertChannels });
+    const model = platform === undefined ? undefined : readPlatform(platform);
+    this.#driver = new Driver(options, { env, startMs, patienceMs, callAlertChannels, model });
+    this.#effects = new TaskEffects(this.#driver);
   }
 
   get now(): Date {
@@ -86,15 +94,33 @@ export class TestKit {
   }
 
   /** For a task that takes virtual time. Pass the task's `signal`: the sleep rejects when that aborts. */
-  async sleep(duration: Duration, signal: AbortSignal): Promise<void> {
-    const { clock, userCode } = this.#driver;
-    const delayMs = readDuration("sleep()", duration);
-    signal.throwIfAborted();
-    const sleep = new Promise<void>((resolve, reject) => {
-      clock.setTimer(delayMs, resolve);
-      signal.addEventListener("abort", () => reject(signal.reason));
-    });
-    await userCode.whileAsleep(signal, sleep);
+  sleep(duration: Duration, signal: AbortSignal): Promise<void> {
+    return this.#effects.sleep(duration, signal);
+  }
+
+  /** Inside a task: a `fetch` that takes this long. On the model it needs a subrequest and a connection. */
+  request(duration: Duration, signal: AbortSignal): Promise<void> {
+    return this.#effects.request(duration, signal);
+  }
+
+  /** Inside a task: unbroken CPU. On the model its invocation's clock and timers stand still meanwhile. */
+  compute(duration: Duration): void {
+    this.#effects.compute(duration);
+  }
+
+  /** Inside a task: spends its invocation's subrequests. On the model it throws past the limit. */
+  subrequests(count: number): void {
+    this.#effects.spend("subrequests", count);
+  }
+
+  /** Inside a task: spends its invocation's D1 queries. On the model it throws past the limit. */
+  d1Queries(count: number): void {
+    this.#effects.spend("d1Queries", count);
+  }
+
+  /** What Cloudflare would bill so far, and where tasks ran. */
+  usage(): Usage {
+    return this.#driver.platform.meter.read();
   }
 
   /** Calls `code` in place of the task's `run` or `poke`, in this kit only. Returns a function that undoes it. */

@@ -1,5 +1,7 @@
 // Holds the virtual clock while users' code does real work, such as a fetch to a local server.
 import type { AlertChannel, DagDefinition, TaskContext, TaskDefinition } from "../define/definition.ts";
+import { createAsyncContext } from "./platform/async-context.ts";
+import { currentProcess } from "./platform/process.ts";
 
 export type TaskCode = (context: TaskContext) => unknown;
 
@@ -20,16 +22,23 @@ interface Activity {
 
 const holdsClock = ({ signal, calls, sleeps }: Activity): boolean => calls.size > 0 && sleeps === 0 && !signal.aborted;
 
+const callingContext = createAsyncContext<{ signal: AbortSignal }>();
+
+/** The signal of the users' code that is running, also after an await. */
+export const currentSignal = (): AbortSignal | undefined => callingContext.getStore()?.signal;
+
 export class UserCode {
   /** By "dagId/taskId". */
   readonly replacements = new Map<string, TaskCode>();
   readonly #patienceMs: number;
+  readonly #onExecution: () => void;
   readonly #activities = new WeakMap<AbortSignal, Activity>();
   /** Those that may hold the clock. The rest are left out, so that a step costs no more beside 10,000 sleepers. */
   readonly #awake = new Set<Activity>();
   #changed: () => void = () => {};
 
-  constructor(patienceMs: number) {
+  constructor(patienceMs: number, onExecution: () => void) {
+    this.#onExecution = onExecution;
     this.#patienceMs = patienceMs;
   }
 
@@ -44,11 +53,11 @@ export class UserCode {
   }
 
   /** While `sleep` lasts, the code that was given `signal` waits for the virtual clock and does not hold it. */
-  async whileAsleep(signal: AbortSignal, sleep: Promise<void>): Promise<void> {
+  async whileAsleep<Result>(signal: AbortSignal, sleep: Promise<Result>): Promise<Result> {
     const activity = this.#activityOf(signal);
     activity.sleeps++;
     this.#changed();
-    await sleep.finally(() => {
+    return sleep.finally(() => {
       activity.sleeps--;
       this.#awake.add(activity);
     });
@@ -81,9 +90,13 @@ export class UserCode {
 
   #watchTask(key: string, task: TaskDefinition): TaskDefinition {
     const { run, when, decide, circuitKey } = task;
+    const execute = (context: TaskContext): unknown => {
+      this.#onExecution();
+      return (this.replacements.get(key) ?? run)?.(context);
+    };
     return {
       ...task,
-      run: run && this.#watch((context: TaskContext) => (this.replacements.get(key) ?? run)(context)),
+      run: run && this.#watch(execute),
       when: when && this.#watch(when),
       decide: decide && this.#watch(decide),
       circuitKey: circuitKey && this.#watch(circuitKey),
@@ -97,7 +110,9 @@ export class UserCode {
 
   #watch<Watched extends Code>(code: Watched): Watched {
     const watched = (context: { signal: AbortSignal }, ...rest: never[]): unknown => {
-      const result = code(context as never, ...rest);
+      // A kill cannot stop the microtasks that an invocation had already queued.
+      if (currentProcess()?.alive === false) return new Promise(() => {});
+      const result = callingContext.run(context, () => code(context as never, ...rest));
       if (typeof (result as PromiseLike<unknown> | undefined)?.then !== "function") return result;
       const activity = this.#activityOf(context.signal);
       const call = {};

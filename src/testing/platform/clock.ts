@@ -31,6 +31,10 @@ export class VirtualClock {
     };
   }
 
+  sleep(delayMs: number): Promise<void> {
+    return new Promise((resolve) => this.setTimer(delayMs, resolve));
+  }
+
   /** Infinity when no timer is set. */
   nextMs(): number {
     while (this.#timers.length > 0 && !this.#timers.peek()?.fire) this.#timers.pop();

@@ -35,6 +35,12 @@ function rankOf(record: StoredRecord): number {
   return "version" in record ? record.version : 0;
 }
 
+/** D1 bills index entries as rows. These are the usual ones of src/history/schema.ts, less the rare partial ones. */
+function billedRows(record: StoredRecord): number {
+  if (record.kind === "run") return record.summary.state === "success" ? 2 : 4;
+  return ["audit", "skippedTicks", "circuitEvent"].includes(record.kind) ? 2 : 1;
+}
+
 const runKey = ({ dagId, runSeq }: { dagId: string; runSeq: number }): string => `${dagId}\0${runSeq}`;
 
 /** Stands in for D1, under the rules that the records state. */
@@ -42,9 +48,12 @@ export class MemoryHistory {
   readonly #tables = new Map<RecordKind, Map<string, StoredRecord>>();
   readonly #rowsOfRuns = new Map<string, [kind: RecordKind, key: string][]>();
 
-  write(records: HistoryRecord[]): void {
-    for (const record of records) if (record.kind !== "deleteRun") this.#put(record);
-    for (const record of records) if (record.kind === "deleteRun") this.#deleteRun(record);
+  /** Returns how many rows D1 would bill. */
+  write(records: HistoryRecord[]): number {
+    let rows = 0;
+    for (const record of records) if (record.kind !== "deleteRun" && this.#put(record)) rows += billedRows(record);
+    for (const record of records) if (record.kind === "deleteRun") rows += this.#deleteRun(record);
+    return rows;
   }
 
   /** In the order in which they were first written. */
@@ -58,20 +67,27 @@ export class MemoryHistory {
     return table;
   }
 
-  #put(record: StoredRecord): void {
+  /** Returns whether it changed anything. */
+  #put(record: StoredRecord): boolean {
     const table = this.#table(record.kind);
     const key = uniqueKey(record).join("\0");
     const stored = table.get(key);
-    if (stored && rankOf(record) <= rankOf(stored)) return;
+    if (stored && rankOf(record) <= rankOf(stored)) return false;
     table.set(key, record);
-    if (stored || !("runSeq" in record)) return;
+    if (stored || !("runSeq" in record)) return true;
     const rows = this.#rowsOfRuns.get(runKey(record)) ?? [];
     rows.push([record.kind, key]);
     this.#rowsOfRuns.set(runKey(record), rows);
+    return true;
   }
 
-  #deleteRun(run: DeleteRunRecord): void {
-    for (const [kind, key] of this.#rowsOfRuns.get(runKey(run)) ?? []) this.#table(kind).delete(key);
+  #deleteRun(run: DeleteRunRecord): number {
+    let rows = 0;
+    for (const [kind, key] of this.#rowsOfRuns.get(runKey(run)) ?? []) {
+      rows += billedRows(this.#table(kind).get(key) as StoredRecord);
+      this.#table(kind).delete(key);
+    }
     this.#rowsOfRuns.delete(runKey(run));
+    return rows;
   }
 }

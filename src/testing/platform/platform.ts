@@ -1,77 +1,107 @@
 import { consumeAsRunner, consumeMessages } from "../../consumer/consume.ts";
-import type { QueueMessage } from "../../contract/protocol.ts";
+import type { HistoryRecord } from "../../contract/history.ts";
 import type { Runtime } from "../../engine/kernel/runtime.ts";
 import type { Definitions } from "../../define/definition.ts";
 import { DagHost } from "../../objects/dag-host.ts";
 import { TaskHost } from "../../objects/task-host.ts";
+import { Model } from "../model/model.ts";
+import type { ModelSettings } from "../model/options.ts";
+import { Meter } from "../usage/meter.ts";
 import type { VirtualClock } from "./clock.ts";
-import type { Call, Conditions } from "./conditions.ts";
+import type { Conditions } from "./conditions.ts";
 import { MemoryHistory } from "./history.ts";
+import { Invocations } from "./invocations.ts";
 import { VirtualObject } from "./object.ts";
 import { Process } from "./process.ts";
-
-const INVOCATION_RETRIES = 3;
-const INVOCATION_RETRY_MS = 2_000;
-const INVOCATION_LIMIT_MS = 15 * 60_000;
+import { carry, type Surroundings } from "./surroundings.ts";
 
 /** Cloudflare in memory and on a virtual clock, running the product's own objects and consumer. */
 export class VirtualPlatform {
   readonly history = new MemoryHistory();
   readonly objects = { dag: new Map<string, VirtualObject>(), task: new Map<string, VirtualObject>() };
-  readonly invocations = new Set<Process>();
+  readonly meter: Meter;
+  readonly model: Model | undefined;
   /** The deployed code. An object that is in memory keeps the code that it woke with. */
   definitions: Definitions;
-  readonly #clock: VirtualClock;
-  readonly #conditions: Conditions;
+  readonly #around: Surroundings;
+  readonly #invocations: Invocations;
   #serial = 0;
 
-  constructor(definitions: Definitions, clock: VirtualClock, conditions: Conditions) {
+  /** With `settings` it follows the model of Cloudflare, and without them it is instant. */
+  constructor(definitions: Definitions, clock: VirtualClock, conditions: Conditions, settings?: ModelSettings) {
     this.definitions = definitions;
-    this.#clock = clock;
-    this.#conditions = conditions;
+    this.meter = new Meter(clock);
+    this.model = settings && new Model(settings, clock, this.meter);
+    this.#around = { clock, conditions, meter: this.meter, model: this.model };
+    this.#invocations = new Invocations(this.#around, {
+      batch: (process, messages) => consumeMessages(messages, this.#runtimeFor(process), this.definitions),
+      runner: (process, dagId, consumerId) =>
+        consumeAsRunner(dagId, consumerId, this.#runtimeFor(process), this.definitions),
+    });
+  }
+
+  get invocations(): ReadonlySet<Process> {
+    return this.#invocations.running;
   }
 
   /** For a caller from outside, such as the API's Worker. */
   client(name: string): Runtime {
-    return this.#runtimeFor(new Process("client", name, this.#clock));
+    return this.#runtimeFor(new Process("client", name, this.#around.clock));
+  }
+
+  /** A client that only reads. Its calls take no time, and keep no object awake. */
+  observer(): Runtime {
+    const peek =
+      (to: "dag" | "task") =>
+      (name: string, command: string, input: unknown): Promise<never> =>
+        this.#object(to, name).peek(command, input) as Promise<never>;
+    return { ...this.client("observer"), callDag: peek("dag"), callTask: peek("task") };
   }
 
   #runtimeFor(from: Process): Runtime {
-    const conditions = this.#conditions;
-    const carry = <Result>(call: Call, perform: () => Promise<Result>): Promise<Result> =>
-      from.waitFor(() => {
-        if (call.to !== "queue") from.passOutputGate();
-        return conditions.carry(call, perform);
-      });
+    const around = this.#around;
+    const { conditions, meter } = around;
     const caller =
       (to: "dag" | "task") =>
-      (name: string, command: string, input: unknown): Promise<never> =>
-        carry({ from, to, name, command, input }, () => this.#object(to, name).call(command, input) as Promise<never>);
+      (name: string, command: string, given: unknown): Promise<never> => {
+        // The caller goes on while a call is on its way.
+        const input = this.model ? conditions.copy(given) : given;
+        const call = { from, to, name, command, input };
+        return carry(around, call, () => this.#object(to, name).call(command, input) as Promise<never>);
+      };
     return {
       env: conditions.env(from),
-      now: () => this.#clock.nowMs,
+      now: () => from.thread.nowMs,
       setTimer: (delayMs, fire) => from.setTimer(delayMs, fire),
       randomId: () => `id${++this.#serial}`,
       callDag: caller("dag"),
       callTask: caller("task"),
       send: (lane, messages) =>
-        carry({ from, to: "queue", name: lane, command: "send", input: messages }, async () =>
-          this.#enqueue(lane, messages),
+        carry(around, { from, to: "queue", name: lane, command: "send", input: messages }, async () =>
+          this.#invocations.enqueue(lane, messages),
         ),
       startRunner: (dagId, consumerId) =>
-        carry({ from, to: "runner", name: dagId, command: "start", input: consumerId }, async () =>
-          this.#startRunner(dagId, consumerId),
+        carry(around, { from, to: "runner", name: dagId, command: "start", input: consumerId }, async () =>
+          this.#invocations.startRunner(dagId, consumerId),
         ),
       writeHistory: (records) => {
         const sent = conditions.copy(records);
-        return carry({ from, to: "history", name: "", command: "write", input: records }, async () =>
-          this.history.write(sent),
+        return carry(around, { from, to: "history", name: "", command: "write", input: records }, async () =>
+          this.#writeHistory(sent),
         );
       },
       log: (level, event, fields) => {
-        if (from.alive) conditions.log(level, event, fields);
+        if (!from.alive) return;
+        meter.counts.logBytes += JSON.stringify({ level, event, ...fields }).length;
+        conditions.log(level, event, fields);
       },
     };
+  }
+
+  #writeHistory(records: HistoryRecord[]): void {
+    const { counts } = this.meter;
+    counts.d1BytesSent += JSON.stringify(records).length;
+    counts.d1RowsWritten += this.history.write(records);
   }
 
   #object(kind: "dag" | "task", name: string): VirtualObject {
@@ -79,52 +109,12 @@ export class VirtualPlatform {
     if (known) return known;
     const Host = kind === "dag" ? DagHost : TaskHost;
     const object = new VirtualObject({
+      ...this.#around,
       kind,
       name,
-      clock: this.#clock,
-      conditions: this.#conditions,
       createHost: (storage, process) => new Host(name, storage, this.#runtimeFor(process), this.definitions),
     });
     this.objects[kind].set(name, object);
     return object;
-  }
-
-  #enqueue(lane: string, sent: QueueMessage[]): void {
-    for (const { delayMs, messages } of this.#conditions.deliveries(sent)) {
-      this.#invokeLater(delayMs, "consumer", lane, (runtime) => consumeMessages(messages, runtime, this.definitions));
-    }
-  }
-
-  #startRunner(dagId: string, consumerId: string): void {
-    for (const delayMs of this.#conditions.alarmDelays()) {
-      this.#invokeLater(delayMs, "runner", dagId, (runtime) =>
-        consumeAsRunner(dagId, consumerId, runtime, this.definitions),
-      );
-    }
-  }
-
-  /** A queue batch or a runner's alarm. Either is tried again if its invocation dies. */
-  #invokeLater(
-    delayMs: number,
-    kind: "consumer" | "runner",
-    name: string,
-    work: (runtime: Runtime) => Promise<unknown>,
-    retriesLeft = INVOCATION_RETRIES,
-  ): void {
-    const invoke = async (): Promise<void> => {
-      const process = new Process(kind, name, this.#clock);
-      this.invocations.add(process);
-      process.setTimer(INVOCATION_LIMIT_MS, () => process.kill());
-      try {
-        await process.serve(() => work(this.#runtimeFor(process)));
-      } catch (error) {
-        if (process.alive) this.#conditions.crashed(process, error);
-        if (retriesLeft > 0) this.#invokeLater(INVOCATION_RETRY_MS, kind, name, work, retriesLeft - 1);
-      }
-      // Whatever the handler left unawaited ends with it.
-      process.kill();
-      this.invocations.delete(process);
-    };
-    this.#clock.setTimer(delayMs, () => void invoke());
   }
 }
