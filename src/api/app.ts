@@ -1,15 +1,14 @@
 import { Hono } from "hono";
-import { createMask } from "../engine/kernel/secrets/mask.ts";
-import type { Runtime } from "../engine/kernel/runtime.ts";
-import { formatThrown } from "../engine/kernel/values/thrown.ts";
+import { type RouteId, routes } from "../contract/routes/index.ts";
 import type { Definitions } from "../define/definition.ts";
+import type { Runtime } from "../engine/kernel/runtime.ts";
+import { createMask } from "../engine/kernel/secrets/mask.ts";
+import { formatThrown } from "../engine/kernel/values/thrown.ts";
 import { createService } from "../operations/service.ts";
-import { serveDashboard } from "./dashboard.ts";
-import type { ApiEnv } from "./env.ts";
-import { problem, problemFor } from "./problem.ts";
-import type { ApiContext } from "./route.ts";
-import { routes } from "./routes/index.ts";
-import { type OnOperator, serveRoute } from "./serve-route.ts";
+import { serveDashboard } from "./handlers/dashboard.ts";
+import type { ApiContext, ApiEnv } from "./http/context.ts";
+import { problem, problemFor } from "./http/problem.ts";
+import { type OnOperator, serveRoute } from "./http/serve-route.ts";
 
 const METHODS = ["GET", "POST", "PATCH", "DELETE"];
 const NOT_DASHBOARD = /^\/(api|hooks|events)(\/|$)/;
@@ -24,9 +23,9 @@ export function createApp<Env extends ApiEnv>(
   const app = new Hono<{ Bindings: ApiEnv }>({ strict: false });
   const runtimeOf = (c: ApiContext): Runtime => runtimeFor(c.env as Env);
 
-  for (const route of routes) {
-    const path = basePath + route.path.replaceAll(/\{(\w+)\}/g, ":$1");
-    app.on(route.method, path, (c) => serveRoute(route, c, createService(runtimeOf(c), definitions), onOperator));
+  for (const id of Object.keys(routes) as RouteId[]) {
+    const path = basePath + routes[id].path.replaceAll(/\{(\w+)\}/g, ":$1");
+    app.on(routes[id].method, path, (c) => serveRoute(id, c, createService(runtimeOf(c), definitions), onOperator));
   }
 
   // Not a "*" route: a second match would put every request through Hono's slower middleware chain.

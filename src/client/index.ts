@@ -2,25 +2,20 @@ export { type Client, createClient } from "./client.ts";
 export { ProblemError } from "./problem-error.ts";
 export type { ClientOptions, Reply } from "./transport.ts";
 
-export type { Problem } from "../api/schemas/common.ts";
-export type { BackfillRequest, Dag, DagList, DagSummary, DagTask, Grid, SkippedTicks } from "../api/schemas/dags.ts";
-export type { CircuitEvent, OpenCircuitRequest, Replay } from "../api/schemas/guards.ts";
-export type {
-  Batch,
-  BulkClear,
-  BulkClearRequest,
-  ClearRequest,
-  EventReceipt,
-  Logs,
-  MarkRequest,
-  RunChange,
-  Timeline,
-  TriggerRequest,
-} from "../api/schemas/runs.ts";
-export type { AuditEntry, Check, Diagnostics, Identity, Overview, Role } from "../api/schemas/system.ts";
+export type { BackfillRequest } from "../contract/routes/backfills.ts";
+export type { CircuitEvent, OpenCircuitRequest, Replay } from "../contract/routes/circuits.ts";
+export type { DagList, Grid, SkippedTicks } from "../contract/routes/dags.ts";
+export type { Logs } from "../contract/routes/instances.ts";
+export type { BulkClear, BulkClearRequest, ClearRequest, MarkRequest, RunChange } from "../contract/routes/repair.ts";
+export type { Role } from "../contract/routes/route.ts";
+export type { Batch, Timeline, TriggerRequest } from "../contract/routes/runs.ts";
+export type { Identity } from "../contract/routes/session.ts";
+export type { EventReceipt } from "../contract/routes/signals.ts";
+export type { AuditEntry, Check, Diagnostics, Overview } from "../contract/routes/system.ts";
 export type { CircuitState, RunState, TaskState } from "../contract/states.ts";
-export type { ErrorView as TaskError, Page, WaitingOn } from "../contract/views/common.ts";
+export type { ErrorView as TaskError, Page, Problem, WaitingOn } from "../contract/views/common.ts";
 export type { BackfillView as Backfill } from "../contract/views/dag.ts";
+export type { Dag, DagSummary, DagTask } from "../contract/views/definition.ts";
 export type { CircuitView as Circuit, PoolView as Pool } from "../contract/views/guards.ts";
 export type {
   InstanceRef as TaskInstanceRef,

@@ -1,4 +1,4 @@
-import type { Problem } from "../api/schemas/common.ts";
+import type { Problem } from "../contract/views/common.ts";
 
 /** The API's answer to a request that failed. `message` is the problem's `detail`. */
 export class ProblemError extends Error {

@@ -1,4 +1,5 @@
-import type { Problem } from "../api/schemas/common.ts";
+import type { Answer, Call, RouteId, Routes } from "../contract/routes/index.ts";
+import type { Problem } from "../contract/views/common.ts";
 import { ProblemError } from "./problem-error.ts";
 
 /** The part of a `Response` that the client reads. */
@@ -24,19 +25,19 @@ export interface ClientOptions {
 
 type QueryValue = string | number | boolean | readonly string[] | null | undefined;
 
-interface RequestParts {
-  query?: object;
-  body?: unknown;
-}
+/** Each route's id, by its method and path. The client cannot load the table itself, which needs zod. */
+type RouteAt = { [Id in RouteId as `${Routes[Id]["method"]} ${Routes[Id]["path"]}`]: Id };
 
-export interface Transport {
-  json<Result>(method: string, path: string, parts?: RequestParts): Promise<Result>;
-  text(method: string, path: string, parts?: RequestParts): Promise<string>;
-}
+/** Sends a request to the route at `address`, such as "GET /api/v1/pools/{name}". */
+export type Send = <Address extends keyof RouteAt>(
+  address: Address,
+  call: Call<RouteAt[Address]>,
+) => Promise<Answer<RouteAt[Address]>>;
 
-/** A template tag that escapes each value as one segment of a path. */
-export const path = (literals: TemplateStringsArray, ...segments: string[]): string =>
-  String.raw(literals, ...segments.map((segment) => encodeURIComponent(segment.toWellFormed())));
+type AnyCall = Record<string, unknown> & { query?: object; body?: unknown };
+
+const fillPath = (path: string, call: AnyCall): string =>
+  path.replaceAll(/\{(\w+)\}/g, (_, name: string) => encodeURIComponent((call[name] as string).toWellFormed()));
 
 /** JSON.stringify would send null in its place. */
 function refuseNonFinite(key: string, value: unknown): unknown {
@@ -64,27 +65,25 @@ const notFromBide = (url: string, response: Reply): ProblemError =>
 const hasType = (response: Reply, type: string): boolean =>
   response.headers.get("content-type")?.startsWith(type) ?? false;
 
-export function createTransport(options: ClientOptions): Transport {
-  const root = `${options.baseUrl.replace(/\/+$/, "")}/api/v1`;
+export function createSend(options: ClientOptions): Send {
+  const root = options.baseUrl.replace(/\/+$/, "");
 
-  async function send(method: string, url: string, { query = {}, body }: RequestParts = {}): Promise<Reply> {
+  async function send(address: string, call: AnyCall): Promise<unknown> {
+    const [method, path = ""] = address.split(" ");
+    const { query = {}, body } = call;
+    const url = root + fillPath(path, call);
     const headers = { ...options.headers };
     if (options.token !== undefined) headers.authorization = `Bearer ${options.token}`;
     if (body !== undefined) headers["content-type"] = "application/json";
     const init = { method, headers, body: JSON.stringify(body, refuseNonFinite) };
     const response = await (options.fetch ?? fetch)(url + queryString(query), init);
-    if (response.ok) return response;
-    if (!hasType(response, "application/problem+json")) throw notFromBide(url, response);
-    throw new ProblemError((await response.json()) as Problem);
-  }
 
-  return {
-    text: async (method, route, parts) => (await send(method, root + route, parts)).text(),
-    async json<Result>(method: string, route: string, parts?: RequestParts): Promise<Result> {
-      const response = await send(method, root + route, parts);
-      if (response.status === 204) return undefined as Result;
-      if (!hasType(response, "application/json")) throw notFromBide(root + route, response);
-      return (await response.json()) as Result;
-    },
-  };
+    if (hasType(response, "application/problem+json")) throw new ProblemError((await response.json()) as Problem);
+    if (response.status === 204) return undefined;
+    if (response.ok && hasType(response, "application/json")) return response.json();
+    // The version tells Prometheus's format from a page that merely says "OK".
+    if (response.ok && hasType(response, "text/plain; version=")) return response.text();
+    throw notFromBide(url, response);
+  }
+  return send as Send;
 }

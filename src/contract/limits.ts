@@ -18,6 +18,7 @@ export const limits = {
   /** Run ids, circuit keys and ordering keys. */
   keyLength: 200,
   runsPerRequest: 1_000,
+  runsPerBulkClear: 500,
   pageSize: 1_000,
   poolSlots: 10_000,
   /** A queue or alarm invocation ends at 15 minutes. */

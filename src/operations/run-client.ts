@@ -1,12 +1,13 @@
-import type { Runtime } from "../engine/kernel/runtime.ts";
+import type { TriggerRequest } from "../contract/routes/runs.ts";
 import type { InstanceView } from "../contract/views/instance.ts";
 import type { RunView } from "../contract/views/run.ts";
 import type { DagHandle, ParamsInputOf } from "../define/dag/types.ts";
 import type { Definitions } from "../define/definition.ts";
 import type { Duration } from "../define/options/kinds.ts";
-import { readWait } from "./inputs.ts";
-import { type RunRequest, sendEvent, startRun, startRuns } from "./runs.ts";
-import { createService, findDag } from "./service.ts";
+import type { Runtime } from "../engine/kernel/runtime.ts";
+import { ask } from "./index.ts";
+import { timeText } from "./inputs/times.ts";
+import { createService } from "./service.ts";
 
 type AnyDags = readonly DagHandle[];
 type DagId<Dags extends AnyDags> = Dags[number]["id"];
@@ -50,38 +51,27 @@ export interface RunClient<Dags extends AnyDags = AnyDags> {
   cancelRun(dagId: DagId<Dags>, runId: string, options?: { note?: string }): Promise<RunView>;
 }
 
-const actor = "code";
-
-const toRequest = ({ runId, params, logicalDate }: RunOptions): RunRequest => ({
-  runId,
-  params,
-  logicalDate: logicalDate instanceof Date ? String(logicalDate.toJSON() ?? logicalDate) : logicalDate,
+const toBody = ({ logicalDate, ...run }: RunOptions): TriggerRequest => ({
+  ...run,
+  logicalDate: logicalDate && timeText(logicalDate),
 });
 
 export function createRunClient<Dags extends AnyDags = AnyDags>(
   runtime: Runtime,
   definitions: Definitions,
 ): RunClient<Dags> {
-  const service = createService(runtime, definitions);
-  const known = (dagId: string): string => findDag(service, dagId).spec.id;
+  const scope = { ...createService(runtime, definitions), actor: "code" };
   const client: RunClient = {
-    async trigger(dagId: string, options: RunOptions & Wait = {}) {
-      return (await startRun(service, dagId, toRequest(options), { trigger: "code", actor, wait: options.wait })).run;
+    async trigger(dagId: string, { wait, ...run }: RunOptions & Wait = {}) {
+      return (await ask(scope, "trigger", { dagId, query: { wait }, body: toBody(run) })).run;
     },
-    async triggerBatch(dagId: string, runs: readonly RunOptions[], { wait }: Wait = {}) {
-      const started = await startRuns(service, dagId, runs.map(toRequest), { trigger: "code", actor, wait });
-      return started.map(({ run }) => run);
+    async triggerBatch(dagId: string, runs: readonly RunOptions[], query?: Wait) {
+      return (await ask(scope, "triggerBatch", { dagId, query, body: { runs: runs.map(toBody) } })).items;
     },
-    async getRun(dagId, runId, { wait } = {}) {
-      return service.callDag(known(dagId), "getRun", { runId, waitMs: readWait(wait) });
-    },
-    async getTaskInstance(dagId, runId, taskId, { mapIndex = -1 } = {}) {
-      return (await service.callDag(known(dagId), "getInstance", { runId, taskId, mapIndex })).instance;
-    },
-    sendEvent: (dagId, runId, taskId, value) => sendEvent(service, { dagId, runId, taskId, value, actor }),
-    async cancelRun(dagId, runId, { note } = {}) {
-      return (await service.callDag(known(dagId), "cancel", { runId, note: service.mask(note), actor })).run;
-    },
+    getRun: (dagId, runId, query) => ask(scope, "getRun", { dagId, runId, query }),
+    getTaskInstance: (dagId, runId, taskId, query) => ask(scope, "getTaskInstance", { dagId, runId, taskId, query }),
+    sendEvent: (dagId, runId, taskId, body) => ask(scope, "sendEvent", { dagId, runId, taskId, body }),
+    cancelRun: (dagId, runId, body) => ask(scope, "cancelRun", { dagId, runId, body }),
   };
   return client as RunClient<Dags>;
 }

@@ -2,16 +2,27 @@ import type { Caller } from "../contract/commands.ts";
 import { createMask } from "../engine/kernel/secrets/mask.ts";
 import { Refusal } from "../engine/kernel/refusal.ts";
 import type { Runtime } from "../engine/kernel/runtime.ts";
-import type { DagDefinition, Definitions, TaskDefinition } from "../define/definition.ts";
-import { show } from "../define/options/kinds.ts";
-import { suggest } from "../define/options/suggest.ts";
+import type { Definitions } from "../define/definition.ts";
 
-/** What every operation works on. Its calls reject with a Refusal or with Unavailable. */
-export interface Service extends Pick<Runtime, "callDag" | "callTask" | "now" | "randomId"> {
+/** The deployment, as operations reach it. Its calls reject with a Refusal or with Unavailable. */
+export interface Service extends Pick<Runtime, "callDag" | "callTask" | "now" | "setTimer" | "randomId"> {
   definitions: Definitions;
   env: Cloudflare.Env;
   /** Hides the Worker's secrets in a text that is about to be stored. */
-  mask(text: string | undefined): string | undefined;
+  mask: (text: string | undefined) => string | undefined;
+  /** Runs one of history's queries on the Worker's database. */
+  history: <Args extends unknown[], Result>(
+    query: (db: D1Database, ...args: Args) => Promise<Result>,
+    ...args: Args
+  ) => Promise<Result>;
+}
+
+/** What every operation works on: the deployment, and who asks. */
+export interface Scope extends Service {
+  /** The name in the audit trail. */
+  actor: string;
+  /** Set for a request over HTTP. `baseUrl` is where it reached Bide. */
+  http?: { baseUrl: string; byOperator: boolean };
 }
 
 /** A part of the platform did not answer, so whether the call took effect is unknown. */
@@ -27,6 +38,24 @@ export const outageOf =
   };
 
 const objectOutage = outageOf("A Durable Object");
+const historyOutage = outageOf("The D1 database");
+
+/** D1 can hang as well as fail. */
+const QUERY_LIMIT_MS = 10_000;
+
+/** Waits for `work`, and past the limit gives what `late` gives or throws. The work itself goes on. */
+export function waitAtMost<Result>(
+  clock: Pick<Runtime, "setTimer">,
+  limitMs: number,
+  work: Promise<Result>,
+  late: () => Result,
+): Promise<Result> {
+  let cancel = (): void => {};
+  const timeUp = new Promise<void>((resolve) => (cancel = clock.setTimer(limitMs, resolve)));
+  return Promise.race([work, timeUp.then(late)]).finally(cancel);
+}
+
+export const historyTimedOut = (): never => historyOutage(new Error("A query to D1 ran out of time."));
 
 function markingOutages<Commands>(call: Caller<Commands>): Caller<Commands> {
   return (name, command, input) => call(name, command, input).catch(objectOutage);
@@ -38,22 +67,13 @@ export function createService(runtime: Runtime, definitions: Definitions): Servi
     env: runtime.env as Cloudflare.Env,
     callDag: markingOutages(runtime.callDag),
     callTask: markingOutages(runtime.callTask),
+    history(query, ...args) {
+      const answer = query(Reflect.get(runtime.env, "BIDE_DB") as D1Database, ...args).catch(historyOutage);
+      return waitAtMost(runtime, QUERY_LIMIT_MS, answer, historyTimedOut);
+    },
     now: () => runtime.now(),
+    setTimer: (delayMs, fire) => runtime.setTimer(delayMs, fire),
     randomId: () => runtime.randomId(),
     mask: (text) => text && createMask(runtime.env, definitions.unmasked)(text),
   };
 }
-
-/** Looks a name up, or refuses it and offers the nearest one. `missing` is the refusal's sentence up to the name. */
-export function lookUp<Value>(known: ReadonlyMap<string, Value>, name: string, missing: string): Value {
-  const found = known.get(name);
-  if (found !== undefined) return found;
-  throw new Refusal("not_found", `${missing} ${show(name)}. ${suggest(name, [...known.keys()])}`);
-}
-
-/** Comes before any call to a DAG's object, since a call would create one for a mistyped name. */
-export const findDag = (service: Service, dagId: string): DagDefinition =>
-  lookUp(service.definitions.dags, dagId, "There is no DAG");
-
-export const findTask = (dag: DagDefinition, taskId: string): TaskDefinition =>
-  lookUp(dag.tasks, taskId, `DAG "${dag.spec.id}" has no task`);

@@ -1,11 +1,9 @@
 // What reaches a deployment from outside with no token: webhooks, and events to minted URLs.
+import { Refusal } from "../engine/kernel/refusal.ts";
 import { parseExactJson } from "../engine/kernel/values/exact-numbers.ts";
 import { encodeJson } from "../engine/kernel/values/json.ts";
-import { Refusal } from "../engine/kernel/refusal.ts";
-import type { DagDefinition } from "../define/definition.ts";
-import { sendEvent } from "../operations/runs.ts";
-import { receiveWebhook } from "../operations/webhooks.ts";
-import type { Service } from "../operations/service.ts";
+import { ask, operations } from "../operations/index.ts";
+import type { Scope } from "../operations/service.ts";
 
 export interface TestWebhookRequest {
   body: string;
@@ -14,18 +12,17 @@ export interface TestWebhookRequest {
 
 /** Gives the run's id, or null for a delivery that is ignored. */
 export async function deliverWebhook(
-  service: Service,
-  { spec, webhook }: DagDefinition,
+  scope: Scope,
+  dagId: string,
   { body, headers }: TestWebhookRequest,
 ): Promise<string | null> {
-  if (!webhook) throw new Refusal("not_found", `DAG "${spec.id}" has no webhook.`);
-  const delivery = { dagId: spec.id, body: new TextEncoder().encode(body), headers: new Headers(headers) };
-  const receipt = await receiveWebhook(service, webhook, delivery);
+  const readBody = async (): Promise<Uint8Array> => new TextEncoder().encode(body);
+  const receipt = await operations.receiveWebhook(scope, { dagId, headers: new Headers(headers), readBody });
   if ("refused" in receipt) throw new Refusal("forbidden", receipt.refused);
   return receipt.runId;
 }
 
-export function postEvent(service: Service, url: string, value: unknown): Promise<{ created: boolean }> {
+export function postEvent(scope: Scope, url: string, value: unknown): Promise<{ created: boolean }> {
   const parsed = URL.parse(url);
   const [route, dagId, runId, taskId] = parsed?.pathname.split("/").slice(-4).map(decodeURIComponent) ?? [];
   const key = parsed?.searchParams.get("key");
@@ -33,5 +30,5 @@ export function postEvent(service: Service, url: string, value: unknown): Promis
     throw new Refusal("invalid", "postEvent() takes a URL that a task made with eventUrl().");
   }
   const posted = parseExactJson(encodeJson(value, "The event") ?? "null", "The event is not JSON", "quote");
-  return sendEvent(service, { dagId, runId, taskId, value: posted, key, actor: "event URL" });
+  return ask(scope, "receiveEvent", { dagId, runId, taskId, query: { key }, body: posted });
 }

@@ -1,6 +1,6 @@
 // What a stand-in for a task can do to the platform: take time, and spend its invocation's budgets.
 import { type Duration, readOptions, wholeNumber } from "../define/options/kinds.ts";
-import { readDuration } from "../operations/inputs.ts";
+import { readDuration } from "../operations/inputs/times.ts";
 import type { Driver } from "./driver.ts";
 import type { Budget } from "./model/budget.ts";
 import { currentProcess, type Process } from "./platform/process.ts";

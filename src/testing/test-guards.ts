@@ -1,17 +1,7 @@
-import { iso } from "../engine/kernel/values/text.ts";
-import type { CircuitEventKind, CircuitView, PoolView } from "../contract/views/guards.ts";
+import type { CircuitEvent, Replay } from "../contract/routes/circuits.ts";
+import type { CircuitView, PoolView } from "../contract/views/guards.ts";
 import type { Duration } from "../define/options/kinds.ts";
-import {
-  type Circuit,
-  type ReplayResult,
-  openCircuit,
-  readCircuit,
-  replayCircuit,
-  resetCircuit,
-  syncCircuit,
-} from "../operations/circuits.ts";
-import { readPool, resizePool } from "../operations/pools.ts";
-import { ACTOR, type Driver } from "./driver.ts";
+import { allItems, type Operator } from "./operator.ts";
 
 export interface TestCircuit {
   get(): Promise<CircuitView>;
@@ -19,9 +9,9 @@ export interface TestCircuit {
   open(options?: { reason?: string; until?: string; duration?: Duration }): Promise<CircuitView>;
   reset(): Promise<CircuitView>;
   /** Runs again what the circuit skipped. */
-  replay(): Promise<ReplayResult>;
+  replay(): Promise<Replay>;
   /** Oldest first. */
-  history(): Promise<{ at: string; event: CircuitEventKind; reason: string; actor: string | null }[]>;
+  history(): Promise<CircuitEvent[]>;
 }
 
 export interface TestPool {
@@ -30,22 +20,18 @@ export interface TestPool {
   resize(slots: number | null): Promise<PoolView>;
 }
 
-export const testCircuit = (driver: Driver, circuit: Circuit): TestCircuit => ({
-  get: () => driver.act((service) => readCircuit(service, circuit)),
-  open: (options = {}) => driver.act((service) => openCircuit(service, circuit, options, ACTOR)),
-  reset: () => driver.act((service) => resetCircuit(service, circuit, ACTOR)),
-  replay: () => driver.act((service) => replayCircuit(service, circuit, ACTOR)),
-  async history() {
-    await driver.act((service) => syncCircuit(service, circuit));
-    return driver.platform.history
-      .read("circuitEvent")
-      .filter(({ name }) => name === circuit.name)
-      .toSorted((a, b) => a.seq - b.seq)
-      .map(({ atMs, event, reason, actor = null }) => ({ at: iso(atMs), event, reason, actor }));
-  },
-});
+export function testCircuit({ ask }: Operator, dagId: string, taskId: string, key: string | undefined): TestCircuit {
+  const circuit = { dagId, taskId, query: { key } };
+  return {
+    get: () => ask("getCircuit", circuit),
+    open: (body) => ask("openCircuit", { ...circuit, body }),
+    reset: () => ask("resetCircuit", circuit),
+    replay: () => ask("replayCircuit", circuit),
+    history: async () => (await allItems(() => ask("listCircuitHistory", circuit))).reverse(),
+  };
+}
 
-export const testPool = (driver: Driver, pool: string): TestPool => ({
-  get: () => driver.act((service) => readPool(service, pool)),
-  resize: (slots) => driver.act((service) => resizePool(service, pool, slots, ACTOR)),
+export const testPool = ({ ask }: Operator, name: string): TestPool => ({
+  get: () => ask("getPool", { name }),
+  resize: (slots) => ask("resizePool", { name, body: { slots } }),
 });

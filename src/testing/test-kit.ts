@@ -1,22 +1,21 @@
 import type { Alert } from "../contract/alert.ts";
-import { limits } from "../contract/limits.ts";
-import { Refusal } from "../engine/kernel/refusal.ts";
-import { iso } from "../engine/kernel/values/text.ts";
+import type { Answer } from "../contract/routes/index.ts";
 import type { BackfillView, Reprocess } from "../contract/views/dag.ts";
-import type { RunSummary } from "../contract/views/run.ts";
 import type { DagHandle, ParamsInputOf } from "../define/dag/types.ts";
-import type { DagDefinition, TaskContext } from "../define/definition.ts";
+import type { TaskContext } from "../define/definition.ts";
 import type { Duration } from "../define/options/kinds.ts";
 import type { SchedulerOptions } from "../define/scheduler/options.ts";
-import { findCircuit } from "../operations/circuits.ts";
-import { readDuration, readRange, readTime } from "../operations/inputs.ts";
-import { startRun } from "../operations/runs.ts";
-import { findDag, findTask } from "../operations/service.ts";
-import { ACTOR as actor, Driver, type WorkerLogEntry } from "./driver.ts";
+import { Refusal } from "../engine/kernel/refusal.ts";
+import { findCircuit } from "../operations/guards/circuit.ts";
+import { findDag, findTask } from "../operations/inputs/names.ts";
+import { readDuration, readTime, timeText } from "../operations/inputs/times.ts";
+import { syncDag } from "../operations/reading/fresh.ts";
+import { Driver, type WorkerLogEntry } from "./driver.ts";
 import { type PlatformOptions, readPlatform } from "./model/options.ts";
+import { allItems, Operator } from "./operator.ts";
 import { deliverWebhook, postEvent, type TestWebhookRequest } from "./signals.ts";
 import { TaskEffects } from "./task-effects.ts";
-import { type TestCircuit, type TestPool, testCircuit, testPool } from "./test-guards.ts";
+import { testCircuit, type TestCircuit, type TestPool, testPool } from "./test-guards.ts";
 import { TestRun } from "./test-run.ts";
 import type { Usage } from "./usage/meter.ts";
 import type { TaskCode } from "./user-code.ts";
@@ -52,12 +51,13 @@ export interface TestBackfillOptions {
   dryRun?: boolean;
 }
 
-const timeText = (time: string | Date): string => (time instanceof Date ? String(time.toJSON() ?? time) : time);
+const idOf = (dag: DagRef): string => (typeof dag === "string" ? dag : dag.id);
 
 /** The scheduler in memory, on a virtual clock. Each call also does all the work that is due. */
 export class TestKit {
   readonly #driver: Driver;
   readonly #effects: TaskEffects;
+  readonly #operator: Operator;
 
   constructor({ platform, ...given }: TestKitOptions) {
     const { env = {}, now = "2027-01-01T00:00:00Z", patience = "3s", callAlertChannels = false, ...options } = given;
@@ -65,6 +65,7 @@ export class TestKit {
     const model = platform === undefined ? undefined : readPlatform(platform);
     this.#driver = new Driver(options, { env, startMs, patienceMs, callAlertChannels, model });
     this.#effects = new TaskEffects(this.#driver);
+    this.#operator = new Operator(this.#driver);
   }
 
   get now(): Date {
@@ -129,7 +130,7 @@ export class TestKit {
     taskId: string,
     code: (context: Context) => unknown,
   ): () => void {
-    const definition = this.#find(dag);
+    const definition = findDag(this.#driver.service, idOf(dag));
     if (!findTask(definition, taskId).run) {
       throw new Refusal("invalid", `Task "${taskId}" has no code to replace. Advance the clock, or send its event.`);
     }
@@ -143,100 +144,82 @@ export class TestKit {
     dag: Ref,
     { logicalDate, ...options }: TestRunOptions<Ref extends string ? unknown : ParamsInputOf<Ref>> = {},
   ): Promise<TestRun> {
-    const dagId = this.#find(dag).spec.id;
-    const request = { ...options, logicalDate: logicalDate && timeText(logicalDate) };
-    const { run } = await this.#driver.act((service) => startRun(service, dagId, request, { trigger: "code", actor }));
-    return this.run(dagId, run.runId);
+    const body = { ...options, logicalDate: logicalDate && timeText(logicalDate) };
+    const { run } = await this.#operator.ask("trigger", { dagId: idOf(dag), body });
+    return this.run(dag, run.runId);
   }
 
   /** Delivers a webhook as its sender would. Null when the filter ignores it; rejects when it is refused. */
   async webhook(dag: DagRef, request: TestWebhookRequest): Promise<TestRun | null> {
-    const definition = this.#find(dag);
-    const runId = await this.#driver.act((service) => deliverWebhook(service, definition, request));
+    const runId = await this.#operator.act((scope) => deliverWebhook(scope, idOf(dag), request));
     return runId === null ? null : this.run(dag, runId);
   }
 
   /** Posts an event to a URL that a task made with `eventUrl`. */
   postEvent(url: string, value?: unknown): Promise<{ created: boolean }> {
-    return this.#driver.act((service) => postEvent(service, url, value));
+    return this.#operator.act((scope) => postEvent(scope, url, value));
   }
 
   /** A run that exists already, such as a scheduled one. */
   run(dag: DagRef, runId: string): TestRun {
-    return new TestRun(this.#driver, this.#find(dag).spec.id, runId);
+    return new TestRun(this.#driver, idOf(dag), runId);
   }
 
   /** In the order in which they were made. */
-  async runs(dag: DagRef): Promise<RunSummary[]> {
-    const dagId = this.#find(dag).spec.id;
-    const records = (await this.#driver.readHistory(dagId, "run")).filter((record) => record.dagId === dagId);
-    return records.toSorted((a, b) => a.runSeq - b.runSeq).map(({ summary }) => summary);
+  async runs(dag: DagRef): Promise<Answer<"listDagRuns">["items"]> {
+    return (await allItems((query) => this.#operator.ask("listDagRuns", { dagId: idOf(dag), query }))).reverse();
   }
 
   /** The ticks that got no run, oldest first. */
   async skippedTicks(dag: DagRef): Promise<{ first: string; last: string; count: number; reason: string }[]> {
-    const dagId = this.#find(dag).spec.id;
-    return (await this.#driver.readHistory(dagId, "skippedTicks"))
-      .filter((record) => record.dagId === dagId)
-      .toSorted((a, b) => a.firstMs - b.firstMs)
-      .map(({ firstMs, lastMs, count, reason }) => ({ first: iso(firstMs), last: iso(lastMs), count, reason }));
+    return (await allItems((query) => this.#operator.ask("listSkippedTicks", { dagId: idOf(dag), query }))).reverse();
   }
 
   async status(dag: DagRef): Promise<{ paused: boolean; pausedReason: string | null; activeRuns: number }> {
-    const dagId = this.#find(dag).spec.id;
-    const { paused, pausedReason, activeRuns } = await this.#driver.act(({ callDag }) =>
-      callDag(dagId, "getStatus", null),
-    );
+    const { paused, pausedReason, activeRuns } = await this.#operator.ask("getDag", { dagId: idOf(dag) });
     return { paused, pausedReason, activeRuns };
   }
 
-  pause(dag: DagRef): Promise<void> {
-    return this.#setPaused(dag, true);
+  async pause(dag: DagRef): Promise<void> {
+    await this.#operator.ask("setPaused", { dagId: idOf(dag), body: { paused: true } });
   }
 
-  unpause(dag: DagRef): Promise<void> {
-    return this.#setPaused(dag, false);
+  async unpause(dag: DagRef): Promise<void> {
+    await this.#operator.ask("setPaused", { dagId: idOf(dag), body: { paused: false } });
   }
 
-  async backfill(dag: DagRef, options: TestBackfillOptions): Promise<BackfillView> {
-    const { from, to, maxActiveRuns, fresh, reprocess = "none", dryRun = false } = options;
-    const { spec, timezone } = this.#find(dag);
-    const input = { ...readRange(from, to, timezone), maxActiveRuns, reprocess, fresh, dryRun, actor };
-    return this.#driver.act(({ callDag }) => callDag(spec.id, "startBackfill", input));
+  backfill(dag: DagRef, options: TestBackfillOptions): Promise<BackfillView> {
+    return this.#operator.ask("startBackfill", { dagId: idOf(dag), body: options });
   }
 
   /** Newest first. */
-  async backfills(dag: DagRef): Promise<BackfillView[]> {
-    const dagId = this.#find(dag).spec.id;
-    return (await this.#driver.act(({ callDag }) => callDag(dagId, "listBackfills", { limit: limits.pageSize }))).items;
+  backfills(dag: DagRef): Promise<BackfillView[]> {
+    return allItems((query) => this.#operator.ask("listBackfills", { dagId: idOf(dag), query }));
   }
 
-  async steerBackfill(dag: DagRef, backfillId: string, action: "pause" | "resume" | "cancel"): Promise<BackfillView> {
-    const dagId = this.#find(dag).spec.id;
-    return this.#driver.act(({ callDag }) => callDag(dagId, "steerBackfill", { backfillId, action, actor }));
+  steerBackfill(dag: DagRef, backfillId: string, action: "pause" | "resume" | "cancel"): Promise<BackfillView> {
+    return this.#operator.ask(`${action}Backfill`, { dagId: idOf(dag), backfillId });
   }
 
   /** `key` says which circuit, when the task's `key` is a function. */
   circuit(dag: DagRef, taskId: string, key?: string): TestCircuit {
-    return testCircuit(this.#driver, findCircuit(this.#driver.service, this.#find(dag).spec.id, taskId, key));
+    // Refuses a wrong name here, and not at the first use.
+    findCircuit(this.#driver.service, idOf(dag), taskId, key);
+    return testCircuit(this.#operator, idOf(dag), taskId, key);
   }
 
   pool(name: string): TestPool {
-    return testPool(this.#driver, name);
+    return testPool(this.#operator, name);
   }
 
   /** Swaps the code, as a deploy does. Tasks that were running are lost, and delivered again. */
-  deploy(options: SchedulerOptions): Promise<void> {
-    return this.#driver.deploy(options);
-  }
-
-  #find(dag: DagRef): DagDefinition {
-    return findDag(this.#driver.service, typeof dag === "string" ? dag : dag.id);
-  }
-
-  async #setPaused(dag: DagRef, paused: boolean): Promise<void> {
-    const dagId = this.#find(dag).spec.id;
-    await this.#driver.act(({ callDag }) => callDag(dagId, "setPaused", { paused, actor }));
+  async deploy(options: SchedulerOptions): Promise<void> {
+    // Only history will know of a DAG that the new code lacks.
+    const kept = new Set(options.dags.map(idOf));
+    for (const dagId of this.#driver.service.definitions.dags.keys()) {
+      if (!kept.has(dagId)) await this.#operator.act((scope) => syncDag(scope, dagId));
+    }
+    await this.#driver.deploy(options);
   }
 }
 

@@ -1,14 +1,12 @@
-import type { DagCommands, InputOf, OutputOf, RunChange } from "../contract/commands.ts";
+import type { RunChange } from "../contract/commands.ts";
+import type { Answer } from "../contract/routes/index.ts";
 import { isRunFinished, type TaskState } from "../contract/states.ts";
-import { iso } from "../engine/kernel/values/text.ts";
 import type { InstanceView, LogLineView, RescheduleView, TryView } from "../contract/views/instance.ts";
 import type { RunView } from "../contract/views/run.ts";
-import { limits } from "../contract/limits.ts";
 import type { Duration } from "../define/options/kinds.ts";
-import { readDuration } from "../operations/inputs.ts";
-import { markTask, sendEvent } from "../operations/runs.ts";
-import { ACTOR as actor, type Driver } from "./driver.ts";
-import type { RecordOf } from "./platform/history.ts";
+import { readDuration } from "../operations/inputs/times.ts";
+import type { Driver } from "./driver.ts";
+import { allItems, Operator } from "./operator.ts";
 
 export interface ClearOptions {
   /** Default: every task. */
@@ -28,22 +26,31 @@ export interface MarkOptions {
   note?: string;
 }
 
-type InstanceRecordKind = "try" | "reschedule" | "log";
+const toChange = ({ changed, joins, leaves, ...run }: Answer<"clearRun">): RunChange => ({
+  run,
+  changed,
+  joins,
+  leaves,
+});
 
 /** One run in a test kit. `mapIndex` names an item of a mapped task. */
 export class TestRun {
   readonly dagId: string;
   readonly runId: string;
   readonly #driver: Driver;
+  readonly #ask: Operator["ask"];
+  readonly #run: { dagId: string; runId: string };
 
   constructor(driver: Driver, dagId: string, runId: string) {
     this.#driver = driver;
+    this.#ask = new Operator(driver).ask;
+    this.#run = { dagId, runId };
     this.dagId = dagId;
     this.runId = runId;
   }
 
   get(): Promise<RunView> {
-    return this.#call("getRun", {});
+    return this.#ask("getRun", this.#run);
   }
 
   /** Moves the clock until the run ends. Rejects, with what the run waits for, if that takes longer than `within`. */
@@ -68,87 +75,49 @@ export class TestRun {
     return this.#list(false);
   }
 
-  async task(taskId: string, mapIndex = -1): Promise<InstanceView> {
-    return (await this.#call("getInstance", { taskId, mapIndex })).instance;
+  task(taskId: string, mapIndex?: number): Promise<InstanceView> {
+    return this.#ask("getTaskInstance", { ...this.#run, taskId, query: { mapIndex } });
   }
 
-  async tries(taskId: string, mapIndex = -1): Promise<TryView[]> {
-    const { latestTry } = await this.#call("getInstance", { taskId, mapIndex });
-    const earlier = (await this.#records("try", taskId, mapIndex)).map(({ view }) => view);
-    const tries = latestTry
-      ? [...earlier.filter((view) => view.tryNumber !== latestTry.tryNumber), latestTry]
-      : earlier;
-    return tries.toSorted((a, b) => a.tryNumber - b.tryNumber);
+  tries(taskId: string, mapIndex?: number): Promise<TryView[]> {
+    return allItems((page) => this.#ask("listTries", { ...this.#run, taskId, query: { ...page, mapIndex } }));
   }
 
-  async reschedules(taskId: string, mapIndex = -1): Promise<RescheduleView[]> {
-    const records = await this.#records("reschedule", taskId, mapIndex);
-    return records.toSorted((a, b) => a.token - b.token).map(({ view }) => view);
+  reschedules(taskId: string, mapIndex?: number): Promise<RescheduleView[]> {
+    return allItems((page) => this.#ask("listReschedules", { ...this.#run, taskId, query: { ...page, mapIndex } }));
   }
 
-  async logs(taskId: string, mapIndex = -1): Promise<LogLineView[]> {
-    const records = await this.#records("log", taskId, mapIndex);
-    return records
-      .toSorted((a, b) => a.token - b.token || a.part - b.part)
-      .flatMap(({ lines, tryNumber }) =>
-        lines.map(([atMs, level, message]) => ({ at: iso(atMs), level, message, tryNumber })),
-      );
+  logs(taskId: string, mapIndex?: number): Promise<LogLineView[]> {
+    return allItems((page) => this.#ask("listLogs", { ...this.#run, taskId, query: { ...page, mapIndex } }));
   }
 
   sendEvent(taskId: string, value?: unknown): Promise<{ created: boolean }> {
-    const { dagId, runId } = this;
-    return this.#driver.act((service) => sendEvent(service, { dagId, runId, taskId, value, actor }));
+    return this.#ask("sendEvent", { ...this.#run, taskId, body: value });
   }
 
-  cancel(): Promise<RunChange> {
-    return this.#call("cancel", { actor });
+  async cancel(options?: { note?: string }): Promise<RunChange> {
+    return toChange(await this.#ask("cancelRun", { ...this.#run, body: options }));
   }
 
-  clear({ downstream = false, onlyFailed = false, dryRun = false, ...which }: ClearOptions = {}): Promise<RunChange> {
-    return this.#call("clear", { ...which, downstream, onlyFailed, dryRun, actor });
+  async clear(options?: ClearOptions): Promise<RunChange> {
+    return toChange(await this.#ask("clearRun", { ...this.#run, body: options }));
   }
 
   /** A number in place of the options is the `mapIndex`. */
-  mark(
+  async mark(
     taskId: string,
     state: "success" | "failed" | "skipped",
     options: MarkOptions | number = {},
   ): Promise<RunChange> {
-    const { mapIndex = -1, ...rest }: MarkOptions = typeof options === "number" ? { mapIndex: options } : options;
-    const request = { ...rest, runId: this.runId, taskId, mapIndex, state, actor };
-    return this.#driver.act(async (service) => markTask(service, this.dagId, request));
+    const body = typeof options === "number" ? { state, mapIndex: options } : { ...options, state };
+    return toChange(await this.#ask("markTask", { ...this.#run, taskId, body }));
   }
 
-  async delete(): Promise<void> {
-    await this.#call("deleteRun", { actor });
+  delete(): Promise<void> {
+    return this.#ask("deleteRun", this.#run);
   }
 
-  #call<Name extends keyof DagCommands>(
-    command: Name,
-    input: Omit<InputOf<DagCommands[Name]>, "runId">,
-  ): Promise<OutputOf<DagCommands[Name]>> {
-    const withRun = { ...input, runId: this.runId } as InputOf<DagCommands[Name]>;
-    return this.#driver.act((service) => service.callDag(this.dagId, command, withRun));
-  }
-
-  async #list(fold: boolean, cursor?: string): Promise<InstanceView[]> {
-    const { items, nextCursor } = await this.#call("listInstances", { fold, cursor, limit: limits.pageSize });
-    return nextCursor === null ? items : [...items, ...(await this.#list(fold, nextCursor))];
-  }
-
-  async #records<Kind extends InstanceRecordKind>(
-    kind: Kind,
-    taskId: string,
-    mapIndex: number,
-  ): Promise<RecordOf<Kind>[]> {
-    const { runSeq } = await this.#call("getInstance", { taskId, mapIndex });
-    const records: RecordOf<InstanceRecordKind>[] = await this.#driver.readHistory(this.dagId, kind);
-    return records.filter(
-      (record): record is RecordOf<Kind> =>
-        record.dagId === this.dagId &&
-        record.runSeq === runSeq &&
-        record.taskId === taskId &&
-        record.mapIndex === mapIndex,
-    );
+  #list(fold: boolean): Promise<InstanceView[]> {
+    return allItems((page) => this.#ask("listTaskInstances", { ...this.#run, query: { ...page, fold } }));
   }
 }

@@ -49,6 +49,14 @@ describe("operating", () => {
     expect(Number(await failed.locator(".count").textContent())).toBeGreaterThanOrEqual(61);
   });
 
+  test("says so while a list is stale", async ({ open }) => {
+    const page = await open("/dags/sync");
+    await page.route("**/grid?*", (route) => route.fulfill({ json: { taskIds: [], items: [], stale: true } }));
+    await expect.poll(() => page.getByText("History is behind").count()).toBe(1);
+    await page.unrouteAll();
+    await expect.poll(() => page.getByText("History is behind").count()).toBe(0);
+  });
+
   test("triggers a run from its form and watches it reschedule", async ({ bide, open }) => {
     bide.statuses.set("partner", 429);
     const page = await open("/");

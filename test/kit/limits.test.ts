@@ -35,6 +35,7 @@ test("the manual states every limit as the code has it", () => {
     nameLength: ["Name of a DAG", `${limits.nameLength} characters`],
     keyLength: ["A run id", `${limits.keyLength} characters`],
     runsPerRequest: ["Runs in one batch", count(limits.runsPerRequest)],
+    runsPerBulkClear: ["Runs in one bulk clear", count(limits.runsPerBulkClear)],
     pageSize: ["Entries on a page", count(limits.pageSize)],
     poolSlots: ["Slots of a pool", count(limits.poolSlots)],
     taskTimeoutMs: ["`timeout` of one call", `${limits.taskTimeoutMs / 60_000} minutes`],

@@ -1,9 +1,9 @@
 // Cloudflare Access. Its header can be forged on any route that Access does not cover, so the JWT is verified.
 import { HTTPException } from "hono/http-exception";
 import { createRemoteJWKSet, errors, type JWTPayload, jwtVerify, type JWTVerifyGetKey } from "jose";
+import type { Identity } from "../../contract/routes/session.ts";
+import { perEnv, readVariable } from "../../operations/deployment/variables.ts";
 import { Unavailable } from "../../operations/service.ts";
-import { perEnv, readVariable } from "../env.ts";
-import type { Identity } from "../schemas/system.ts";
 
 const ACCESS_DOMAIN = ".cloudflareaccess.com";
 

@@ -1,10 +1,11 @@
 import { HTTPException } from "hono/http-exception";
+import type { Role } from "../../contract/routes/route.ts";
+import type { Identity } from "../../contract/routes/session.ts";
 import { Refusal } from "../../engine/kernel/refusal.ts";
-import { type ApiContext, originOf } from "../route.ts";
-import type { Identity, Role } from "../schemas/system.ts";
+import { findToken, type Token, tokensOf } from "../../operations/deployment/tokens.ts";
+import { type ApiContext, originOf } from "../http/context.ts";
 import { accessIdentity, accessOf } from "./access.ts";
 import { sessionToken } from "./session.ts";
-import { findToken, type Token, tokensOf } from "./tokens.ts";
 
 const BEARER = /^bearer +/i;
 

@@ -6,10 +6,10 @@ import type { CookieOptions } from "hono/utils/cookie";
 import { decodeJwt, errors, jwtVerify, SignJWT } from "jose";
 import { sha256Hex, toBytes } from "../../define/webhooks/hmac.ts";
 import { hasSessionEnded, recordSessionEnd, type SessionKey } from "../../history/sessions.ts";
+import { missingBindings } from "../../operations/deployment/bindings.ts";
+import { type Token, tokensOf } from "../../operations/deployment/tokens.ts";
 import { outageOf } from "../../operations/service.ts";
-import { missingBindings } from "../bindings.ts";
-import type { ApiContext } from "../route.ts";
-import { type Token, tokensOf } from "./tokens.ts";
+import type { ApiContext } from "../http/context.ts";
 
 const COOKIE = "bide_session";
 const LIFETIME_SECONDS = 7 * 86_400;

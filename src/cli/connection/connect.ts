@@ -1,5 +1,6 @@
 import { type Client, createClient, type Reply } from "../../client/index.ts";
 import { localUrl, localVars } from "../project/local.ts";
+import { printWarning } from "../terminal/output.ts";
 import { quickFetch } from "./quick-fetch.ts";
 
 const isLocal = (url: string): boolean => ["localhost", "127.0.0.1", "[::1]"].includes(new URL(url).hostname);
@@ -34,6 +35,22 @@ export async function reach(url: string, init: RequestInit): Promise<Reply> {
   }
 }
 
+let warnedOfStale = false;
+
+/** Here and not in each command, so that none can print a stale list without saying so. */
+async function reachAndWarn(url: string, init: RequestInit): Promise<Reply> {
+  const reply = await reach(url, init);
+  async function json(): Promise<unknown> {
+    const answer = (await reply.json()) as { stale?: boolean } | null;
+    if (answer?.stale && !warnedOfStale) {
+      warnedOfStale = true;
+      printWarning("History is behind, so the latest changes may be missing. `bide doctor` looks for the cause.");
+    }
+    return answer;
+  }
+  return { ...reply, json };
+}
+
 export function connect(): Client {
   const baseUrl = serverUrl();
   const token = secretNamed("BIDE_TOKEN");
@@ -46,5 +63,5 @@ export function connect(): Client {
   if (token !== undefined && /[^ -~]/.test(token)) {
     throw new Error("BIDE_TOKEN holds a line break or a character outside ASCII. Copy the token again.");
   }
-  return createClient({ baseUrl, token, headers, fetch: reach });
+  return createClient({ baseUrl, token, headers, fetch: reachAndWarn });
 }

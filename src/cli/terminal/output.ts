@@ -62,3 +62,8 @@ export function printError(error: unknown): void {
   const message = harmless(error instanceof Error ? error.message : String(error), { keepLines: true });
   process.stderr.write(`${paint("red", "error:", process.stderr)} ${message}\n`);
 }
+
+/** On stderr, so that `--json` stays JSON. */
+export function printWarning(message: string): void {
+  process.stderr.write(`${paint("yellow", "warning:", process.stderr)} ${message}\n`);
+}

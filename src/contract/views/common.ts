@@ -40,3 +40,26 @@ export interface Page<Item> {
   items: Item[];
   nextCursor: string | null;
 }
+
+export const pageOf = <Item extends z.ZodType>(
+  item: Item,
+): z.ZodObject<{ items: z.ZodArray<Item>; nextCursor: z.ZodNullable<z.ZodString> }> =>
+  z.object({ items: z.array(item), nextCursor: z.string().nullable() });
+
+/** For an answer that is read from history after history was asked to catch up. */
+export const staleness = {
+  stale: z
+    .literal(true)
+    .optional()
+    .describe("Set when history did not catch up in time: the latest changes may be missing."),
+};
+
+export const problemView = z
+  .object({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    detail: z.string().describe("What went wrong, and what to do about it."),
+  })
+  .meta({ id: "Problem" });
+export type Problem = z.infer<typeof problemView>;

@@ -42,3 +42,11 @@ export const graphTaskView = z
   })
   .meta({ id: "GraphTask" });
 export type GraphTask = z.infer<typeof graphTaskView>;
+
+export const longestWaitView = z.object({ taskId: z.string(), since: time, reason: z.string() });
+
+export const listedRunView = runSummaryView
+  .extend({
+    longestWait: longestWaitView.nullable().describe("The task that has waited longest, other than for a task."),
+  })
+  .meta({ id: "ListedRun" });

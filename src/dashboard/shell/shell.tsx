@@ -3,10 +3,24 @@ import { Link, Outlet } from "@tanstack/react-router";
 import { LogOut } from "lucide-react";
 import { type ReactNode, useRef } from "react";
 import { signOut, useSession } from "../data/session.ts";
-import { Empty, Failure } from "../ui/feedback.tsx";
+import { useStaleHistory } from "../data/use-stale-history.ts";
+import { Empty, Failure, Notice } from "../ui/feedback.tsx";
 import { PageHead } from "../ui/layout.tsx";
 import { Brand } from "./brand.tsx";
 import { ThemeButton } from "./theme-button.tsx";
+
+function StaleHistory(): ReactNode {
+  return (
+    useStaleHistory() && (
+      <div role="status">
+        <Notice tone="wait">
+          <strong>History is behind.</strong> The latest runs, tries and logs may be missing here. Runs go on meanwhile,
+          and <code>bide doctor</code> looks for the cause.
+        </Notice>
+      </div>
+    )
+  );
+}
 
 export function Shell(): ReactNode {
   const identity = useSession().data;
@@ -47,6 +61,7 @@ export function Shell(): ReactNode {
       </header>
       <main ref={main} className="stack" tabIndex={-1}>
         <Failure error={leave.error} />
+        <StaleHistory />
         <Outlet />
       </main>
     </>

@@ -59,7 +59,11 @@ const rescheduleFields = {
 
 const byTry = keyset("tries", "asc", { tryNumber: replacedTries.tryNumber });
 
-/** Oldest first. `latestTry`, from the run's object, ends the last page unless history has it as replaced. */
+/** `latestTry`, from the run's object, ends the list unless history has it as replaced. */
+export const withLatestTry = (replaced: TryView[], latestTry: TryView | null): TryView[] =>
+  latestTry && latestTry.tryNumber > (replaced.at(-1)?.tryNumber ?? 0) ? [...replaced, latestTry] : replaced;
+
+/** Oldest first. */
 export async function listTries(
   db: D1Database,
   query: Omit<InstanceHistoryQuery, "tryNumber">,
@@ -72,8 +76,7 @@ export async function listTries(
     .where(and(ofInstance(replacedTries, query), byTry.after(query.cursor)))
     .orderBy(...byTry.order)
     .limit(query.limit + 1);
-  if (latestTry && latestTry.tryNumber > (rows.at(-1)?.tryNumber ?? 0)) rows.push(latestTry);
-  return byTry.page(rows, query.limit, (row) => row);
+  return byTry.page(withLatestTry(rows, latestTry), query.limit, (row) => row);
 }
 
 const byToken = keyset("reschedules", "asc", { token: reschedules.token });

@@ -1,8 +1,9 @@
 import { createExecutionContext } from "cloudflare:test";
 import { env as workerEnv } from "cloudflare:workers";
 import { expect } from "vitest";
-import { routes } from "../../../src/api/routes/index.ts";
-import { problemView } from "../../../src/api/schemas/common.ts";
+import { routes } from "../../../src/contract/routes/index.ts";
+import type { Route } from "../../../src/contract/routes/route.ts";
+import { problemView } from "../../../src/contract/views/common.ts";
 import { type Client, createClient, ProblemError } from "../../../src/client/index.ts";
 import { TEST_TOKEN } from "../../support/bindings.ts";
 import { SECRETS } from "./dags.ts";
@@ -25,7 +26,7 @@ export const env: any = {
   BIDE_OPERATOR_TOKEN_ON_CALL: TOKENS.onCall,
 };
 
-const patterns = routes.map((route) => ({
+const patterns = Object.values<Route>(routes).map((route) => ({
   route,
   path: new RegExp(`^${route.path.replaceAll(/\{\w+\}/g, "[^/]+")}$`),
 }));
@@ -33,9 +34,7 @@ const patterns = routes.map((route) => ({
 /** Fails on an answer that the OpenAPI document does not describe, also for one extra field. */
 async function expectDocumented(request: Request, response: Response) {
   const { pathname } = new URL(request.url);
-  const route = patterns.find(
-    (each) => each.route.method === request.method.toLowerCase() && each.path.test(pathname),
-  )?.route;
+  const route = patterns.find((each) => each.route.method === request.method && each.path.test(pathname))?.route;
   if (response.status >= 400) {
     expect(response.headers.get("content-type")).toBe("application/problem+json");
     expect(problemView.parse(await response.json()).status).toBe(response.status);

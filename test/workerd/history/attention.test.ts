@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { readOverview } from "../../../src/api/overview.ts";
-import type { Scope } from "../../../src/api/route.ts";
+import { overview as readOverview } from "../../../src/operations/deployment/overview.ts";
+import type { Service } from "../../../src/operations/service.ts";
 import type { HistoryRecord } from "../../../src/contract/history.ts";
 import { resolveDefinitions } from "../../../src/define/scheduler/options.ts";
 import { writeHistory } from "../../../src/history/writer.ts";
@@ -20,7 +20,7 @@ async function overviewOf(records: HistoryRecord[]) {
   const { db, measure } = await emptyHistory();
   await writeHistory(db, records);
   const service = { definitions: resolveDefinitions({ dags }), now: () => T0 + NOW_MINUTE * 60_000 };
-  const scope = { service, history: (query: any, ...args: unknown[]) => query(db, ...args) } as Scope;
+  const scope = { ...service, history: (query: any, ...args: unknown[]) => query(db, ...args) } as Service;
   const { result, rowsRead } = await measure(() => readOverview(scope));
   return { ...result, rowsRead };
 }

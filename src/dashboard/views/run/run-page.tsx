@@ -61,7 +61,7 @@ function RunBody({ run }: { run: Run }): ReactNode {
       allPages((cursor) => api.listTaskInstances(dagId, runId, { fold: true, outputs: false, cursor })),
       api.getRunTimeline(dagId, runId),
     ]);
-    return { instances, history };
+    return { instances: instances.items, history, stale: history.stale };
   });
   const instances = progress.data?.instances;
   const instancesById = useMemo(() => new Map(instances?.map((instance) => [instance.taskId, instance])), [instances]);
@@ -90,7 +90,13 @@ function RunBody({ run }: { run: Run }): ReactNode {
                 <Empty title="This run has not started" />
               ) : (
                 <>
-                  <RunTimeline run={run} tasks={tasksById} selected={selected} {...loaded} />
+                  <RunTimeline
+                    run={run}
+                    tasks={tasksById}
+                    selected={selected}
+                    instances={loaded.instances}
+                    history={loaded.history}
+                  />
                   {loaded.history.truncated && (
                     <p className="card-foot muted small">
                       This run has more tries and reschedules than one timeline shows. Select a task to see all of its

@@ -9,6 +9,7 @@ import { Time } from "../../ui/time.tsx";
 interface Followed {
   lines: LogLine[];
   cursor?: string;
+  stale?: true;
   /** When the instance had ended, as of the answer that said its log was complete. A clear changes that. */
   completeAt?: string | null;
 }
@@ -88,7 +89,9 @@ export function Logs({
         const page = await api.listLogs(run.dagId, run.runId, taskId, { mapIndex, cursor });
         if (page.items.length > 0) lines = [...lines, ...page.items];
         cursor = page.nextCursor ?? page.followCursor ?? cursor;
-        if (page.nextCursor === null) return { lines, cursor, completeAt: page.finished ? endedAt : undefined };
+        if (page.nextCursor === null) {
+          return { lines, cursor, stale: page.stale, completeAt: page.finished ? endedAt : undefined };
+        }
       }
     },
     refetchInterval: (query) => (isTaskFinished(state) && query.state.data?.completeAt === endedAt ? false : POLL_MS),

@@ -122,15 +122,16 @@ function TryEntry({ attempt, reschedules }: { attempt: Try | undefined; reschedu
 }
 
 export function Tries({ run, instance: { taskId, mapIndex } }: { run: Run; instance: TaskInstance }): ReactNode {
-  const history = useRunDetail(run, ["tries", taskId, mapIndex], () =>
-    Promise.all([
+  const history = useRunDetail(run, ["tries", taskId, mapIndex], async () => {
+    const [tries, reschedules] = await Promise.all([
       allPages((cursor) => api.listTries(run.dagId, run.runId, taskId, { mapIndex, cursor, limit: 1000 })),
       allPages((cursor) => api.listReschedules(run.dagId, run.runId, taskId, { mapIndex, cursor, limit: 1000 })),
-    ]),
-  );
+    ]);
+    return { tries: tries.items, reschedules: reschedules.items, stale: tries.stale ?? reschedules.stale };
+  });
   return (
     <Loaded query={history}>
-      {([tries, reschedules]) => {
+      {({ tries, reschedules }) => {
         const newestFirst = [...new Set([...tries, ...reschedules].map(({ tryNumber }) => tryNumber))].sort(
           (a, b) => b - a,
         );

@@ -4,7 +4,7 @@ import type { Reprocess } from "../../../../src/contract/views/dag.ts";
 import type { RunView } from "../../../../src/contract/views/run.ts";
 import { dag } from "../../../../src/define/dag/dag.ts";
 import type { TaskContext } from "../../../../src/define/definition.ts";
-import { startRun } from "../../../../src/operations/runs.ts";
+import { startRun } from "../../../../src/operations/runs/start.ts";
 import { START_MS } from "../../plan.ts";
 import { checkParams, paramsSchema, type Params } from "../params.ts";
 import { OutsideService } from "../service.ts";

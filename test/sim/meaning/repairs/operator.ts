@@ -1,5 +1,5 @@
 // What people do to the runs while the storm lasts. Their calls meet the same faults as any other.
-import { sendEvent, startRun } from "../../../../src/operations/runs.ts";
+import { sendEvent, startRun } from "../../../../src/operations/runs/start.ts";
 import { STORM_MS } from "../../plan.ts";
 import { actor, baseUrl, DAG_ID } from "../world.ts";
 import { keyOf } from "./events.ts";

@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { limits } from "../limits.ts";
+import { OPERATORS, type RouteTable } from "./route.ts";
+
+const eventBody = z.unknown().describe("The event's value.");
+
+const eventReceiptView = z.object({
+  created: z.boolean().describe("False when the same event had already been delivered."),
+});
+export type EventReceipt = z.infer<typeof eventReceiptView>;
+
+const webhookReceiptView = z.object({
+  runId: z.string().nullable().describe("Null when the DAG's filter ignored the delivery."),
+});
+
+export const signalRoutes = {
+  receiveWebhook: {
+    method: "POST",
+    path: "/hooks/{dagId}",
+    summary: "Start a run from a signed webhook",
+    allow: "anyone",
+    response: webhookReceiptView,
+    statuses: { 202: "The run is durable. A repeated delivery gets the same id.", 200: "The filter ignored it." },
+  },
+  sendEvent: {
+    method: "POST",
+    path: "/api/v1/dags/{dagId}/runs/{runId}/events/{taskId}",
+    summary: "Deliver the event that a task waits for",
+    allow: OPERATORS,
+    body: eventBody,
+    response: eventReceiptView,
+  },
+  receiveEvent: {
+    method: "POST",
+    path: "/events/{dagId}/{runId}/{taskId}",
+    summary: "Deliver an event to a URL that a task minted",
+    allow: "anyone",
+    query: z.object({ key: z.string().max(limits.keyLength) }),
+    body: eventBody,
+    inexactNumbers: "quote",
+    response: eventReceiptView,
+  },
+} as const satisfies RouteTable;

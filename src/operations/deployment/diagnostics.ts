@@ -1,0 +1,160 @@
+// The checks behind `bide doctor`. One that cannot finish is reported as failed, and the others still run.
+import { type Check, checkNames, type Diagnostics } from "../../contract/routes/system.ts";
+import { SYSTEM_DAG } from "../../engine/kernel/names.ts";
+import { formatDuration } from "../../engine/kernel/time/duration.ts";
+import { messageOf } from "../../engine/kernel/values/thrown.ts";
+import { lastMinuteMs } from "../../history/marks.ts";
+import { ensureMigrated } from "../../history/migrate.ts";
+import { dagStatuses, dueDagIds } from "../../history/queries/dags.ts";
+import { countUnfinishedRuns } from "../../history/queries/runs.ts";
+import { caughtUp } from "../reading/fresh.ts";
+import { type Scope, Unavailable } from "../service.ts";
+import { ASSETS_BINDING, missingBindings, queueBinding } from "./bindings.ts";
+import { dagsToAsk } from "./sample.ts";
+import { tokensOf } from "./tokens.ts";
+
+type Finding = Omit<Check, "name">;
+
+const PING_WAIT_MS = 10_000;
+/** The platform may run an alarm or a cron trigger a minute late. */
+const OVERDUE_MS = 3 * 60_000;
+const TOLERABLE_LAG_MS = 60_000;
+const MOST_DAGS_VISITED = 100;
+/** With the other checks, within an invocation's 1,000 calls to objects. */
+const MOST_DAGS_SYNCED = 400;
+const SYNC_WAIT_MS = 5_000;
+const SHORTEST_SAFE_TOKEN = 20;
+const LOCAL_URL = /^https?:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/]/;
+const READ_LOG = "Read the Worker's log with `wrangler tail`.";
+
+const ok = (detail: string): Finding => ({ status: "ok", detail, mend: null });
+const warning = (detail: string, mend: string): Finding => ({ status: "warning", detail, mend });
+const failed = (detail: string, mend: string): Finding => ({ status: "failed", detail, mend });
+
+function checkBindings(scope: Scope): Finding {
+  const dags = [...scope.definitions.dags.values()];
+  const queues = new Set(dags.flatMap(({ spec }) => spec.tasks.flatMap((task) => task.queue ?? [])));
+  const unbound = [...queues].filter((name) => !Reflect.get(scope.env, name));
+  const mends = [...missingBindings(scope.env), ...unbound.map(queueBinding)];
+  if (mends.length > 0) return failed("The Worker lacks a binding.", mends.join(" "));
+  return Reflect.get(scope.env, "BIDE_ASSETS")
+    ? ok("Every binding is there.")
+    : warning("The dashboard is not served.", ASSETS_BINDING);
+}
+
+async function checkMigrations(scope: Scope): Promise<Finding> {
+  await scope.history(ensureMigrated);
+  return ok("The database has every migration.");
+}
+
+async function checkQueue(scope: Scope): Promise<Finding> {
+  const tookMs = await scope.callDag(SYSTEM_DAG, "ping", { waitMs: PING_WAIT_MS });
+  if (tookMs !== null) return ok(`A message went through the queue in ${formatDuration(tookMs)}.`);
+  return failed(
+    `A message did not come back from the queue within ${formatDuration(PING_WAIT_MS)}.`,
+    "Add the queue under [[queues.consumers]] in wrangler.toml, and export the scheduler's queue handler.",
+  );
+}
+
+async function checkCron(scope: Scope): Promise<Finding> {
+  const lastMs = await scope.history(lastMinuteMs);
+  const ageMs = lastMs === null ? Infinity : Math.max(0, scope.now() - lastMs);
+  const detail = `The cron trigger ${lastMs === null ? "has never fired" : `last fired ${formatDuration(ageMs)} ago`}.`;
+  if (ageMs <= OVERDUE_MS) return ok(detail);
+  if (LOCAL_URL.test(`${scope.http?.baseUrl}/`))
+    return ok("Cron triggers do not fire locally. Alarms start the scheduled runs.");
+  const mend = `Set crons = ["* * * * *"] under [triggers] in wrangler.toml, and export the scheduler's scheduled handler.`;
+  return lastMs === null
+    ? warning(detail, `A new trigger can take 15 minutes to start. ${mend}`)
+    : failed(detail, mend);
+}
+
+/** The DAGs that have something to do, and so must have an alarm. */
+async function busyDagIds(scope: Scope): Promise<string[]> {
+  const [due, unfinished] = await Promise.all([
+    scope.history(dueDagIds, scope.now()),
+    scope.history(countUnfinishedRuns),
+  ]);
+  return [...new Set([...due, ...unfinished.map((row) => row.dagId)])].slice(0, MOST_DAGS_VISITED);
+}
+
+async function dagsWhere(dagIds: string[], test: (dagId: string) => Promise<boolean>): Promise<string> {
+  const answers = await Promise.all(dagIds.map(test));
+  return dagIds.filter((_, position) => answers[position]).join(", ");
+}
+
+async function checkAlarms(scope: Scope): Promise<Finding> {
+  const dagIds = await busyDagIds(scope);
+  const overdue = await dagsWhere(dagIds, async (dagId) => {
+    const { alarmAtMs } = await scope.callDag(dagId, "getStatus", null);
+    return alarmAtMs !== null && alarmAtMs < scope.now() - OVERDUE_MS;
+  });
+  if (!overdue) return ok(`No alarm is overdue. DAGs with work to do: ${dagIds.length}.`);
+  return failed(`These DAGs have an overdue alarm: ${overdue}.`, `The cron trigger revives them. ${READ_LOG}`);
+}
+
+/** Says which DAG and how far behind, if its history does not catch up when it is asked to. */
+async function findStuck(scope: Scope, dagId: string): Promise<string[]> {
+  if (await caughtUp(scope, scope.callDag(dagId, "syncHistory", null), SYNC_WAIT_MS)) return [];
+  const { historyLagMs } = await scope.callDag(dagId, "getStatus", null);
+  return [`${dagId} (${formatDuration(historyLagMs)} behind)`];
+}
+
+async function checkHistory(scope: Scope): Promise<Finding> {
+  const [known, busy] = await Promise.all([scope.history(dagStatuses), busyDagIds(scope)]);
+  const all = [...new Set([...scope.definitions.dags.keys(), ...known.keys()])];
+  const asked = dagsToAsk(all, busy, MOST_DAGS_SYNCED);
+  const stuck = (await Promise.all(asked.map((dagId) => findStuck(scope, dagId)))).flat();
+  const mend = `Runs go on meanwhile. Check the database's size and load with \`wrangler d1 info\`. ${READ_LOG}`;
+  if (stuck.length > 0) return failed(`These DAGs could not bring history up to date: ${stuck.join(", ")}.`, mend);
+  const statuses = await scope.history(dagStatuses, busy);
+  const lagMs = Math.max(0, ...[...statuses.values()].map((status) => status.historyLagMs));
+  if (lagMs > TOLERABLE_LAG_MS) return warning(`History has caught up, but was ${formatDuration(lagMs)} behind.`, mend);
+  return ok(
+    asked.length < all.length
+      ? `History is up to date for a sample of ${asked.length} of the ${all.length} DAGs.`
+      : "History is up to date.",
+  );
+}
+
+function checkSecrets(scope: Scope): Finding {
+  const dags = [...scope.definitions.dags.values()];
+  const unset = dags.filter(({ webhook }) => webhook && !webhook.hasSecret(scope.env)).map(({ spec }) => spec.id);
+  const mend = "with `wrangler secret put NAME`, or locally in .dev.vars.";
+  if (unset.length > 0) {
+    return failed(
+      `The webhooks of these DAGs have no secret and refuse everything: ${unset.join(", ")}.`,
+      `Set each ${mend}`,
+    );
+  }
+  const weak = tokensOf(scope.env).filter(({ secret }) => secret.length < SHORTEST_SAFE_TOKEN);
+  if (weak.length === 0) return ok("Every webhook has its secret.");
+  const names = weak.map((token) => token.variable).join(", ");
+  return warning(`Short enough to guess: ${names}.`, `Set ${SHORTEST_SAFE_TOKEN} or more random characters ${mend}`);
+}
+
+const checks: Record<Check["name"], (scope: Scope) => Finding | Promise<Finding>> = {
+  bindings: checkBindings,
+  migrations: checkMigrations,
+  queue: checkQueue,
+  cron: checkCron,
+  alarms: checkAlarms,
+  history: checkHistory,
+  secrets: checkSecrets,
+};
+
+async function runCheck(scope: Scope, name: Check["name"]): Promise<Check> {
+  try {
+    return { name, ...(await checks[name](scope)) };
+  } catch (error) {
+    const cause = error instanceof Unavailable ? `${error.message} ${messageOf(error.cause)}` : messageOf(error);
+    return { name, ...failed(`The check could not finish. ${scope.mask(cause)}`, READ_LOG) };
+  }
+}
+
+export async function diagnostics(scope: Scope): Promise<Diagnostics> {
+  // Without its bindings every other check would fail too, and hide the cause.
+  const names = missingBindings(scope.env).length > 0 ? (["bindings"] as const) : checkNames;
+  const results = await Promise.all(names.map((name) => runCheck(scope, name)));
+  return { ok: results.every((check) => check.status !== "failed"), checks: results };
+}
