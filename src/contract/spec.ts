@@ -1,4 +1,5 @@
 // A DAG as the rules see it: checked, with defaults filled in, and with no task's code.
+import type { PlainSpec } from "./plain-options.ts";
 
 export const triggerRules = [
   "all_success",
@@ -59,12 +60,10 @@ export interface PoolSpec {
   rateLimit?: { limit: number; perMs: number };
 }
 
-export interface TaskSpec extends TaskShape {
-  retries: number;
+export interface TaskSpec extends TaskShape, PlainSpec {
   retry: Backoff;
   /** For one call of `run` or `poke`. */
   timeoutMs: number;
-  deadlineMs?: number;
   /** A sensor's or an event's `timeout`, or a sleep's `duration`. */
   waitMs?: number;
   /** A sensor's `interval`. */
@@ -73,15 +72,8 @@ export interface TaskSpec extends TaskShape {
   wiring?: string;
   /** The user's `itemKey`, given an item's JSON. */
   itemKey?: (item: string) => string | { fault: string };
-  softFail: boolean;
   hasWhen: boolean;
   circuit?: CircuitSpec;
-  concurrency?: number;
-  pool?: string;
-  priority: number;
-  /** The binding name of the queue that this task is routed to. */
-  queue?: string;
-  dependsOnPast: boolean;
   /** The assets that a success updates. */
   updates: string[];
   callbacks: TaskCallback[];

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { DagSummary, DagTask } from "../../client/index.ts";
+import { changedOptions } from "../../contract/plain-options.ts";
 import { addApiCommand, collect, type OutputOptions, wholeNumber } from "./shared/parts.ts";
 import { connect } from "../connection/connect.ts";
 import { type Columns, print, printFields, printTable, report } from "../terminal/output.ts";
@@ -16,6 +17,17 @@ const dagColumns: Columns<DagSummary> = {
   SCHEDULE: (dag) => dag.schedule?.description,
 };
 
+/** The options that bear on the task and have no column of their own. `--json` has them all. */
+function otherOptions(task: DagTask): string | null {
+  const plain = changedOptions(task).filter(({ name }) => name !== "retries" && name !== "pool");
+  const options = plain.map(({ name, value }) => (value === true ? name : `${name}=${value}`));
+  if (task.retries > 0) options.push(`retryDelay=${task.retryDelay}`);
+  if (task.retries > 0 && task.backoff === "exponential") options.push(`maxRetryDelay=${task.maxRetryDelay}`);
+  if (task.interval !== null) options.push(`interval=${task.interval}`);
+  if (task.intervalBackoff === "exponential") options.push(`maxInterval=${task.maxInterval}`);
+  return [...options, ...task.callbacks].join(" ") || null;
+}
+
 const taskColumns: Columns<DagTask> = {
   TASK: (task) => task.taskId,
   KIND: (task) => (task.each === null ? task.kind : `each of ${task.each}`),
@@ -23,6 +35,7 @@ const taskColumns: Columns<DagTask> = {
   CIRCUIT: ({ circuitBreaker }) => circuitBreaker && `opens at ${circuitBreaker.maxFailures}`,
   POOL: (task) => task.pool,
   RULE: (task) => task.triggerRule,
+  OPTIONS: otherOptions,
   AFTER: (task) => task.upstream.join(", ") || null,
 };
 
@@ -45,6 +58,11 @@ async function show(dagId: string, options: OutputOptions): Promise<void> {
       "Next tick": shortTime(dag.nextTick),
       Webhook: dag.webhook && `${dag.webhook.path} (${dag.webhook.scheme})`,
       Params: dag.paramsSchema && Object.keys(dag.paramsSchema.properties ?? {}).join(", "),
+      Overlap: dag.overlap === "allow" ? null : dag.overlap,
+      "Most active runs": dag.maxActiveRuns,
+      Timeout: dag.timeout,
+      Deadline: dag.deadline,
+      Callbacks: dag.callbacks.join(", "),
       "Active runs": dag.activeRuns,
     });
     print();

@@ -1,5 +1,6 @@
 // A DAG as its code defines it.
 import { z } from "zod";
+import { type PlainOption, plainOptions, type PlainView } from "../plain-options.ts";
 import { staleness, time } from "./common.ts";
 import { graphTaskView, runSummaryView } from "./run.ts";
 
@@ -38,18 +39,29 @@ export const dagSummaryView = z
   .meta({ id: "DagSummary" });
 export type DagSummary = z.infer<typeof dagSummaryView>;
 
+function viewOf(option: PlainOption): z.ZodType {
+  const view = { flag: z.boolean(), integer: z.int(), duration, name: z.string(), queue: z.string() }[option.type];
+  return option.default === undefined ? view.nullable() : view;
+}
+
+const plainViews = Object.fromEntries(plainOptions.map(([name, option]) => [name, viewOf(option)])) as {
+  [Name in keyof PlainView]: z.ZodType<PlainView[Name]>;
+};
+
 const dagTaskView = graphTaskView
   .extend({
-    retries: z.int(),
+    ...plainViews,
     retryDelay: duration,
     backoff: z.enum(["fixed", "exponential"]),
+    maxRetryDelay: duration,
     hasRetryPolicy: z.boolean(),
     hasWhen: z.boolean(),
     hasItemKey: z.boolean(),
     timeout: duration.describe("For one execution."),
-    deadline: duration.nullable(),
     wait: duration.nullable().describe("A sensor's or an event's timeout, or a sleep's duration."),
     interval: duration.nullable().describe("Between a sensor's pokes."),
+    intervalBackoff: z.enum(["fixed", "exponential"]).nullable().describe("A sensor's own `backoff`."),
+    maxInterval: duration.nullable(),
     worstCaseWait: duration.nullable().describe("Over all tries and waits. Null when only a policy function knows."),
     circuitBreaker: z
       .object({
@@ -63,12 +75,8 @@ const dagTaskView = graphTaskView
         split: z.boolean().describe("There is one circuit for each key, so its routes need `?key=`."),
       })
       .nullable(),
-    concurrency: z.int().nullable(),
-    pool: z.string().nullable(),
-    priority: z.int(),
-    queue: z.string().nullable(),
-    dependsOnPast: z.boolean(),
     updates: z.array(z.string()).describe("The assets that a success updates."),
+    callbacks: z.array(z.enum(["onRetry", "onFailure", "onSuccess"])).describe("Those that are set."),
     eventSchema: jsonSchemaView.nullable(),
   })
   .meta({ id: "DagTask" });
@@ -86,7 +94,17 @@ export const dagView = dagSummaryView
     maxConsecutiveFailedRuns: z.int().nullable(),
     timeout: duration.nullable(),
     deadline: duration.nullable(),
-    webhook: z.object({ scheme: z.string(), path: z.string() }).nullable(),
+    webhook: z
+      .object({
+        scheme: z.string(),
+        path: z.string(),
+        tolerance: duration.nullable().describe("Null for a custom check."),
+        hasFilter: z.boolean(),
+        hasMap: z.boolean(),
+        hasKey: z.boolean(),
+      })
+      .nullable(),
+    callbacks: z.array(z.enum(["onSuccess", "onDegraded", "onFailure"])).describe("Those that are set."),
     activeRuns: z.int(),
     ...staleness,
   })

@@ -33,7 +33,7 @@ const date = kind<string | Date>(
 );
 const callback = callable<(context: RunCallbackContext) => unknown>();
 
-const dagOptions = optionsOf({
+export const dagOptions = optionsOf({
   schedule: z.unknown(),
   timezone: text,
   startDate: date,

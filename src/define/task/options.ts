@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { formatDuration } from "../../engine/kernel/time/duration.ts";
 import { limits } from "../../contract/limits.ts";
+import { forCode, forEveryTask, forTimedWaits } from "../../contract/plain-options.ts";
 import { type TaskKind, triggerRules } from "../../contract/spec.ts";
 import { assetOption } from "../asset.ts";
 import type { TaskCallbackContext, TaskContext } from "../definition.ts";
@@ -11,13 +12,13 @@ import {
   flag,
   kind,
   listOf,
-  name,
   oneOf,
   optionsOf,
   positiveDuration,
   wholeNumber,
   zodSchema,
 } from "../options/kinds.ts";
+import { checksOf } from "./plain-options.ts";
 import type { Task } from "./types.ts";
 
 type TaskCode = (context: TaskContext) => unknown;
@@ -51,7 +52,7 @@ const circuitOptions = optionsOf({
 });
 export type CircuitOptions = z.infer<typeof circuitOptions>;
 
-const shared = { dependsOnPast: flag.optional(), onSuccess: callback, onFailure: callback };
+export const shared = { ...checksOf(forEveryTask), onSuccess: callback, onFailure: callback };
 
 const graph = {
   ...shared,
@@ -62,21 +63,13 @@ const graph = {
 };
 
 const execution = {
-  retries: wholeNumber(0).optional(),
+  ...checksOf(forCode),
   retryDelay: duration.optional(),
   backoff: oneOf(["fixed", "exponential"]).optional(),
   maxRetryDelay: duration.optional(),
   retryPolicy: z.unknown().optional(),
   circuitBreaker: circuitOptions.nullish(),
   timeout: callTimeout.optional(),
-  deadline: positiveDuration.optional(),
-  concurrency: wholeNumber(1).optional(),
-  pool: name.nullish(),
-  priority: kind<number>("a whole number", Number.isSafeInteger).optional(),
-  queue: kind<string>(
-    "the name of a queue's producer binding, such as \"REPORTS_QUEUE\", other than Bide's own",
-    (value) => typeof value === "string" && /^[A-Za-z_$][\w$]*$/.test(value) && value !== "BIDE_QUEUE",
-  ).optional(),
   onRetry: callback,
 };
 
@@ -96,7 +89,7 @@ const sensor = optionsOf({
   interval: positiveDuration.optional(),
   maxInterval: positiveDuration.optional(),
   pokeTimeout: callTimeout.optional(),
-  softFail: flag.optional(),
+  ...checksOf(forTimedWaits),
 });
 
 const waitHints = new Map([["each", "Only .task() and .sensor() can be mapped."]]);
@@ -108,7 +101,7 @@ const event = optionsOf(
     ...graph,
     schema: zodSchema.optional(),
     timeout: positiveDuration,
-    softFail: flag.optional(),
+    ...checksOf(forTimedWaits),
   },
   waitHints,
 );

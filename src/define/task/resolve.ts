@@ -4,7 +4,8 @@ import type { TaskDefinition } from "../definition.ts";
 import { messageOf } from "../errors.ts";
 import { show } from "../options/kinds.ts";
 import { compilePolicy, decideInTime } from "../policy/compile.ts";
-import type { CircuitOptions, Defaults, GivenOptions } from "./options.ts";
+import { type CircuitOptions, type Defaults, type GivenOptions, shared } from "./options.ts";
+import { plainSpecOf } from "./plain-options.ts";
 import { worstCaseWaitMs } from "./worst-case.ts";
 
 const MINUTE_MS = 60_000;
@@ -59,8 +60,8 @@ const checkedItemKey =
 
 /** A sleep or an event calls no code, so the defaults for calling code pass it by. */
 function inherited(kind: TaskKind, defaults: Defaults): Defaults {
-  const { dependsOnPast, onSuccess, onFailure } = defaults;
-  return kind === "task" || kind === "sensor" ? defaults : { dependsOnPast, onSuccess, onFailure };
+  if (kind === "task" || kind === "sensor") return defaults;
+  return Object.fromEntries(Object.entries(defaults).filter(([name]) => name in shared));
 }
 
 export function resolveTask(where: string, shape: TaskShape, own: GivenOptions, dagDefaults: Defaults): TaskDefinition {
@@ -75,7 +76,7 @@ export function resolveTask(where: string, shape: TaskShape, own: GivenOptions, 
 
   const spec: TaskSpec = {
     ...shape,
-    retries: given.retries ?? 0,
+    ...plainSpecOf(given),
     retry: backoffOf(
       given.retryDelay ?? builtIn.retryDelayMs,
       call.backoff,
@@ -83,20 +84,13 @@ export function resolveTask(where: string, shape: TaskShape, own: GivenOptions, 
       builtIn.maxRetryDelayMs,
     ),
     timeoutMs: (shape.kind === "event" ? undefined : call.timeout) ?? builtIn.timeoutMs,
-    deadlineMs: given.deadline,
     waitMs: shape.kind === "task" ? undefined : (own.duration ?? own.timeout),
     poke: isSensor
       ? backoffOf(own.interval ?? builtIn.intervalMs, own.backoff, own.maxInterval, builtIn.maxIntervalMs)
       : undefined,
     itemKey: own.itemKey && checkedItemKey(own.itemKey),
-    softFail: given.softFail ?? false,
     hasWhen: given.when !== undefined,
     circuit: given.circuitBreaker ? circuitOf(given.circuitBreaker) : undefined,
-    concurrency: given.concurrency,
-    pool: given.pool ?? undefined,
-    priority: given.priority ?? 0,
-    queue: given.queue,
-    dependsOnPast: given.dependsOnPast ?? false,
     updates: [...new Set(given.updates)],
     callbacks: Object.keys(callbacks) as TaskSpec["callbacks"],
   };

@@ -1,5 +1,6 @@
 // The options of the four kinds of task, and how `inputs` and `item` are inferred.
 import type { z } from "zod";
+import type { forCode, forEveryTask, forTimedWaits, Written } from "../../contract/plain-options.ts";
 import type { Asset } from "../asset.ts";
 import type { TaskCallbackContext, TaskContext } from "../definition.ts";
 import type { Duration } from "../options/kinds.ts";
@@ -69,9 +70,7 @@ export interface CircuitBreakerOptions<Context = TaskContext> {
 
 type Callback<Params> = (context: TaskCallbackContext<Params>) => unknown;
 
-interface SharedOptions<Params> {
-  /** Waits until this task has succeeded, or skipped itself, in the run before. */
-  dependsOnPast?: boolean;
+interface SharedOptions<Params> extends Written<typeof forEveryTask> {
   onSuccess?: Callback<Params>;
   onFailure?: Callback<Params>;
 }
@@ -87,9 +86,7 @@ interface GraphOptions<Params, After extends Task, Rule> extends SharedOptions<P
   updates?: readonly Asset[];
 }
 
-interface ExecutionOptions<Params, Context, Policy> {
-  /** Tries after the first. Default 0. */
-  retries?: number;
+interface ExecutionOptions<Params, Context, Policy> extends Written<typeof forCode> {
   /** Default "30s". */
   retryDelay?: Duration;
   /** "exponential" doubles the delay each time. Default "fixed". */
@@ -101,16 +98,6 @@ interface ExecutionOptions<Params, Context, Policy> {
   circuitBreaker?: CircuitBreakerOptions<Context> | null;
   /** For one call of `run`. Default "5m", and "14m" at most. */
   timeout?: Duration;
-  /** Over all tries and waits. */
-  deadline?: Duration;
-  /** The most instances of this task that run at once, over all runs. */
-  concurrency?: number;
-  /** One of the scheduler's `pools`. `null` leaves the one in the DAG's `defaults`. */
-  pool?: string | null;
-  /** Higher goes first. Default 0. */
-  priority?: number;
-  /** The producer binding of the queue that this task is routed to. */
-  queue?: string;
   onRetry?: Callback<Params>;
 }
 
@@ -137,13 +124,8 @@ export interface TaskOptions<Params, After extends Task, Rule, Each, Policy, Res
   run: (context: Context<Params, After, Rule, Each>) => Result;
 }
 
-export interface SensorOptions<Params, After extends Task, Rule, Each, Policy, Result> extends CodeOptions<
-  Params,
-  After,
-  Rule,
-  Each,
-  Policy
-> {
+export interface SensorOptions<Params, After extends Task, Rule, Each, Policy, Result>
+  extends CodeOptions<Params, After, Rule, Each, Policy>, Written<typeof forTimedWaits> {
   /** `false` or `undefined` means "not yet". Any other value is the output. */
   poke: (context: Context<Params, After, Rule, Each>) => Result;
   /** The whole wait, from the first poke and over all retries. */
@@ -156,22 +138,15 @@ export interface SensorOptions<Params, After extends Task, Rule, Each, Policy, R
   maxInterval?: Duration;
   /** For one call of `poke`. Default "5m". */
   pokeTimeout?: Duration;
-  /** At the timeout, skip instead of failing. */
-  softFail?: boolean;
 }
 
 export interface SleepOptions<Params, After extends Task, Rule> extends GraphOptions<Params, After, Rule> {
   duration: Duration;
 }
 
-export interface EventOptions<Params, After extends Task, Rule, Schema extends z.ZodType> extends GraphOptions<
-  Params,
-  After,
-  Rule
-> {
+export interface EventOptions<Params, After extends Task, Rule, Schema extends z.ZodType>
+  extends GraphOptions<Params, After, Rule>, Written<typeof forTimedWaits> {
   /** An event that does not fit is refused. Default: any JSON. */
   schema?: Schema;
   timeout: Duration;
-  /** At the timeout, skip instead of failing. */
-  softFail?: boolean;
 }

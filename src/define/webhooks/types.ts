@@ -17,6 +17,11 @@ export type WebhookResult =
 
 export interface WebhookDefinition {
   scheme: SignatureScheme | "custom";
+  /** Undefined for a custom check. */
+  toleranceMs?: number;
+  hasFilter: boolean;
+  hasMap: boolean;
+  hasKey: boolean;
   /** Always true for a custom check. */
   hasSecret: (env: Cloudflare.Env) => boolean;
   /** Throws a Refusal for an authentic delivery whose body cannot become params. */

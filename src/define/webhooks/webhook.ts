@@ -45,7 +45,7 @@ export type WebhookOptions<Params = unknown, ParamsInput = unknown> = (
   key?: (delivery: WebhookDelivery & { params: Params }) => string | number | undefined;
 };
 
-const webhookOptions = optionsOf({
+export const webhookOptions = optionsOf({
   scheme: oneOf([...schemeNames, "custom"]),
   secret: callable<SecretSource>().optional(),
   tolerance: positiveDuration.optional(),
@@ -100,11 +100,12 @@ export function defineWebhook(where: string, dag: DagDefinition, options: unknow
   const { scheme, secret, tolerance, verify, filter, map, key } = readOptions(where, webhookOptions, options, [
     "webhook",
   ]);
+  const toleranceMs = tolerance ?? DEFAULT_TOLERANCE_MS;
   let authenticate: (request: WebhookRequest) => Promise<Verdict>;
   if (scheme === "custom" && verify && !secret && tolerance === undefined) {
     authenticate = (request) => verifyCustom(verify, request);
   } else if (scheme !== "custom" && secret && !verify) {
-    authenticate = (request) => verifySignature(scheme, secret, tolerance ?? DEFAULT_TOLERANCE_MS, request);
+    authenticate = (request) => verifySignature(scheme, secret, toleranceMs, request);
   } else {
     const needs =
       scheme === "custom" ? "verify, and no secret or tolerance" : "secret: (env) => env.YOUR_SECRET, and no verify";
@@ -130,7 +131,15 @@ export function defineWebhook(where: string, dag: DagDefinition, options: unknow
       key: key && checkKey(await callOwn("key", env, () => key({ ...delivery, params: parseParams(dag, params) }))),
     };
   }
-  return { scheme, hasSecret: (env) => !secret || secretsIn(env, secret).length > 0, receive };
+  return {
+    scheme,
+    toleranceMs: scheme === "custom" ? undefined : toleranceMs,
+    hasFilter: filter !== undefined,
+    hasMap: map !== undefined,
+    hasKey: key !== undefined,
+    hasSecret: (env) => !secret || secretsIn(env, secret).length > 0,
+    receive,
+  };
 }
 
 async function plainId(id: string): Promise<string> {

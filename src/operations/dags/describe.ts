@@ -1,11 +1,13 @@
 import cronstrue from "cronstrue";
 import { z } from "zod";
-import { formatDuration } from "../../engine/kernel/time/duration.ts";
 import type { DagStatus } from "../../contract/history.ts";
-import type { CircuitSpec } from "../../contract/spec.ts";
-import type { DagDefinition, TaskDefinition } from "../../define/definition.ts";
-import type { RecentRun } from "../../history/queries/runs.ts";
+import { plainOptions, type PlainSpec, type PlainView, specField } from "../../contract/plain-options.ts";
+import type { Backoff, CircuitSpec } from "../../contract/spec.ts";
 import type { Dag, DagSummary, DagTask } from "../../contract/views/definition.ts";
+import type { DagDefinition, TaskDefinition } from "../../define/definition.ts";
+import type { WebhookDefinition } from "../../define/webhooks/types.ts";
+import { formatDuration } from "../../engine/kernel/time/duration.ts";
+import type { RecentRun } from "../../history/queries/runs.ts";
 
 const durationOrNull = (ms: number | null | undefined): string | null => (ms == null ? null : formatDuration(ms));
 const timeOrNull = (ms: number | undefined): string | null => (ms === undefined ? null : new Date(ms).toISOString());
@@ -68,6 +70,16 @@ const describeCircuitSettings = (circuit: CircuitSpec): DagTask["circuitBreaker"
   split: circuit.split,
 });
 
+const backoffName = ({ exponential }: Backoff): DagTask["backoff"] => (exponential ? "exponential" : "fixed");
+
+function describePlainOptions(spec: PlainSpec): PlainView {
+  const entries = plainOptions.map(([name, option]) => {
+    const value = spec[specField(name, option)] ?? null;
+    return [name, option.type === "duration" ? durationOrNull(value as number | null) : value];
+  });
+  return Object.fromEntries(entries) as PlainView;
+}
+
 function describeTask({ spec, decide, eventSchema, worstCaseWaitMs }: TaskDefinition, taskIds: string[]): DagTask {
   return {
     taskId: spec.id,
@@ -75,26 +87,31 @@ function describeTask({ spec, decide, eventSchema, worstCaseWaitMs }: TaskDefini
     upstream: spec.upstream.flatMap((position) => taskIds[position] ?? []),
     triggerRule: spec.triggerRule,
     each: taskIds[spec.each ?? -1] ?? null,
-    retries: spec.retries,
+    ...describePlainOptions(spec),
     retryDelay: formatDuration(spec.retry.delayMs),
-    backoff: spec.retry.exponential ? "exponential" : "fixed",
+    backoff: backoffName(spec.retry),
+    maxRetryDelay: formatDuration(spec.retry.maxDelayMs),
     hasRetryPolicy: decide !== undefined,
     hasWhen: spec.hasWhen,
     hasItemKey: spec.itemKey !== undefined,
     timeout: formatDuration(spec.timeoutMs),
-    deadline: durationOrNull(spec.deadlineMs),
     wait: durationOrNull(spec.waitMs),
     interval: durationOrNull(spec.poke?.delayMs),
+    intervalBackoff: spec.poke ? backoffName(spec.poke) : null,
+    maxInterval: durationOrNull(spec.poke?.maxDelayMs),
     worstCaseWait: durationOrNull(worstCaseWaitMs),
     circuitBreaker: spec.circuit ? describeCircuitSettings(spec.circuit) : null,
-    concurrency: spec.concurrency ?? null,
-    pool: spec.pool ?? null,
-    priority: spec.priority,
-    queue: spec.queue ?? null,
-    dependsOnPast: spec.dependsOnPast,
     updates: spec.updates,
+    callbacks: spec.callbacks,
     eventSchema: jsonSchemaOf(eventSchema),
   };
+}
+
+function describeWebhook(
+  { scheme, toleranceMs, hasFilter, hasMap, hasKey }: WebhookDefinition,
+  path: string,
+): Dag["webhook"] {
+  return { scheme, path, tolerance: durationOrNull(toleranceMs), hasFilter, hasMap, hasKey };
 }
 
 export function describeDag(facts: DagFacts, activeRuns: number, basePath: string): Dag {
@@ -113,7 +130,8 @@ export function describeDag(facts: DagFacts, activeRuns: number, basePath: strin
     maxConsecutiveFailedRuns: dag?.spec.maxConsecutiveFailedRuns ?? null,
     timeout: durationOrNull(dag?.spec.timeoutMs),
     deadline: durationOrNull(dag?.spec.deadlineMs),
-    webhook: dag?.webhook ? { scheme: dag.webhook.scheme, path: `${basePath}/hooks/${dagId}` } : null,
+    webhook: dag?.webhook ? describeWebhook(dag.webhook, `${basePath}/hooks/${dagId}`) : null,
+    callbacks: dag?.spec.callbacks ?? [],
     activeRuns,
   };
 }

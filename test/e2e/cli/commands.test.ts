@@ -121,6 +121,7 @@ test("a backfill previews, shows its progress and reports a failed run", async (
 
 test("lists and shows DAGs, ticks and pools", async () => {
   expect(await json("dags --tag finance")).toMatchObject([{ dagId: "report" }]);
+  expect(await text("dags show approval")).toMatch(/ask +event .* softFail /);
   expect(await text("dags show report")).toMatch(/send +task .* build\n/);
   expect(await json("ticks yearly --after 2030-01-01 -n 2")).toEqual([
     "2030-06-30T22:00:00.000Z",

@@ -21,7 +21,7 @@ const guarded = dag("guarded");
 guarded.task("call", { circuitBreaker: { maxFailures: 2 }, run: () => "called" });
 
 const approval = dag("approval");
-const asked = approval.waitForEvent("ask", { schema: z.object({ ok: z.boolean() }), timeout: "1h" });
+const asked = approval.waitForEvent("ask", { schema: z.object({ ok: z.boolean() }), timeout: "1h", softFail: true });
 approval.task("act", { after: [asked], run: ({ inputs, log }) => log.info(`ok is ${inputs.ask.ok}`) });
 
 // Ticks once a year, so that none falls into a test.

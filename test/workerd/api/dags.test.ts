@@ -35,7 +35,7 @@ test("a DAG shows its graph, its settings and its schemas", async () => {
     eventSchema: { required: ["approved"] },
   });
   expect((await api.getDag("tenants")).tasks[0]?.circuitBreaker).toMatchObject({ maxFailures: 1, split: true });
-  expect((await api.getDag("github")).webhook).toEqual({ scheme: "github", path: "/hooks/github" });
+  expect((await api.getDag("github")).webhook).toMatchObject({ scheme: "github", path: "/hooks/github" });
 });
 
 test("a paused DAG has no next tick, and holds its runs until it is unpaused", async () => {

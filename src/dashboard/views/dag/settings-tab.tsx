@@ -82,6 +82,7 @@ export function SettingsTab(): ReactNode {
               "Pauses after": dag.maxConsecutiveFailedRuns && plural(dag.maxConsecutiveFailedRuns, "failed run"),
               Timeout: dag.timeout,
               Deadline: dag.deadline,
+              Callbacks: dag.callbacks.join(", ") || null,
               Webhook: dag.webhook && (
                 <>
                   <code>{dag.webhook.path}</code> ({dag.webhook.scheme})

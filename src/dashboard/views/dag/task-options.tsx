@@ -1,14 +1,22 @@
 import { Link } from "@tanstack/react-router";
 import type { DagTask } from "bide/client";
 import type { ReactNode } from "react";
+import { changedOptions } from "../../../contract/plain-options.ts";
 import { plural } from "../../format/words.ts";
 import { Facts } from "../../ui/layout.tsx";
 
 const MAX_NAMED_UPSTREAM = 6;
 
+const delay = (first: string, backoff: DagTask["intervalBackoff"], most: string | null): string =>
+  backoff === "exponential" ? `${first}, doubling up to ${most}` : first;
+
 export function TaskOptions({ task }: { task: DagTask }): ReactNode {
   const { circuitBreaker: circuit, upstream } = task;
   const executes = task.kind === "task" || task.kind === "sensor";
+  const changed = changedOptions(task).map(({ label, value }) => [
+    label,
+    typeof value === "boolean" ? (value ? "Yes" : "No") : value,
+  ]);
   return (
     <Facts
       facts={{
@@ -16,14 +24,14 @@ export function TaskOptions({ task }: { task: DagTask }): ReactNode {
         After: upstream.length > MAX_NAMED_UPSTREAM ? plural(upstream.length, "task") : upstream.join(", ") || null,
         "Trigger rule": upstream.length > 0 && task.triggerRule,
         "Each item of": task.each,
+        "Item key": task.hasItemKey && "Has an itemKey",
         Condition: task.hasWhen && "Has a when",
         Retries: executes && task.retries,
-        "Retry delay": task.retries > 0 && `${task.retryDelay}, ${task.backoff}`,
+        "Retry delay": task.retries > 0 && delay(task.retryDelay, task.backoff, task.maxRetryDelay),
         "Retry policy": task.hasRetryPolicy && "Yes",
         Timeout: executes && task.timeout,
-        Deadline: task.deadline,
         Wait: task.wait,
-        "Poke interval": task.interval,
+        "Poke interval": task.interval && delay(task.interval, task.intervalBackoff, task.maxInterval),
         "Longest wait": task.worstCaseWait,
         Circuit: circuit && (
           <Link to="/circuits" className="link">
@@ -31,16 +39,15 @@ export function TaskOptions({ task }: { task: DagTask }): ReactNode {
           </Link>
         ),
         "While open": circuit?.whenOpen,
+        "Probe after": circuit?.resetDelay,
+        ...Object.fromEntries(changed),
         Pool: task.pool && (
           <Link to="/pools" className="link">
             {task.pool}
           </Link>
         ),
-        Concurrency: task.concurrency,
-        Priority: task.priority !== 0 && task.priority,
-        Queue: task.queue,
-        "Depends on past": task.dependsOnPast && "Yes",
         Updates: task.updates.join(", ") || null,
+        Callbacks: task.callbacks.join(", ") || null,
       }}
     />
   );
