@@ -44,7 +44,7 @@ function projectManifest(name: string): object {
       test: "vitest run",
       check: "wrangler types && tsc",
       deploy: "wrangler deploy",
-      prepare: "node node_modules/bide/scripts/setup.js --node-only",
+      prepare: "node node_modules/bide/scripts/setup.js",
     },
     dependencies: { bide: `file:vendor/${TARBALL}`, zod: manifest.dependencies.zod },
     devDependencies: { typescript, vitest, wrangler },
@@ -83,7 +83,15 @@ function packOwnPackage(): Uint8Array {
 function setUp(folder: string): void {
   const ownPath = process.env.PATH?.split(delimiter).filter((entry) => !entry.endsWith(join("node_modules", ".bin")));
   const env = { ...process.env, PATH: ownPath?.join(delimiter) };
-  const { status } = spawnSync("node", [join(packageRoot, "scripts/setup.js")], { cwd: folder, env, stdio: "inherit" });
+  const options = { cwd: folder, env, stdio: "inherit" } as const;
+  let { status } = spawnSync("node", [join(packageRoot, "scripts/setup.js")], options);
+  // Where that script had to fetch a Node, it has installed the packages too.
+  if (status === 0 && !existsSync(join(folder, "node_modules/bide"))) {
+    ({ status } = spawnSync("npm install --include=dev --ignore-scripts --no-audit --no-fund", {
+      ...options,
+      shell: true,
+    }));
+  }
   if (status !== 0) throw new Error(`The project is written, but not installed. Run \`npm install\` in ${folder}.`);
 }
 
