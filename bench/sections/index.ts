@@ -3,6 +3,7 @@ import { cli } from "./cli.ts";
 import { cost } from "./cost.ts";
 import { history } from "./history.ts";
 import { memory } from "./memory.ts";
+import { model } from "./model.ts";
 import { parked } from "./parked.ts";
 import { peers } from "./peers.ts";
 import { allDue, schedule } from "./schedule.ts";
@@ -24,6 +25,7 @@ export const sections: Section[] = [
   cli,
   memory,
   cost,
+  model,
   allDue,
   soak,
 ];

@@ -7,7 +7,7 @@ export type Table = string[][];
 export const formatNumber = (value: number): string =>
   value.toLocaleString("en-US", Number.isInteger(value) ? {} : { maximumSignificantDigits: 3 });
 
-function withUnit(value: number, unit: string): string {
+export function withUnit(value: number, unit: string): string {
   if (unit === "$") return `$${formatNumber(value)}`;
   return unit === "×" || unit === "" ? formatNumber(value) + unit : `${formatNumber(value)} ${unit}`;
 }
