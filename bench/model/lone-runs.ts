@@ -20,7 +20,9 @@ export const awaitedRun: Scenario = async (platform) => {
     await driver.advanceTo(driver.clock.nowMs + HOUR_MS);
     const askedAtMs = driver.clock.nowMs;
     const runs = [{ runId, params: "{}" }];
-    await driver.act(({ callDag }) => callDag(flow.id, "trigger", { runs, actor: "", trigger: "api", waitMs: 300_000 }));
+    await driver.act(({ callDag }) =>
+      callDag(flow.id, "trigger", { runs, actor: "", trigger: "api", waitMs: 300_000 }),
+    );
     return startedAtMs - askedAtMs;
   };
   const [firstMs, secondMs] = [await untilStartMs("first"), await untilStartMs("second")];

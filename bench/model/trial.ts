@@ -1,4 +1,4 @@
-import { dag, type SchedulerOptions, type TaskDefaults } from "../../src/index.ts";
+import { dag, type SchedulerOptions, type Task, type TaskDefaults } from "../../src/index.ts";
 import { createTestKit, type PlatformOptions, type TestKit } from "../../src/testing/index.ts";
 
 export interface TrialOptions extends Omit<SchedulerOptions, "dags"> {
@@ -44,7 +44,7 @@ export class Trial {
       };
       flow.task("work", { ...task, each: flow.task("list", { run: list }), run });
     } else {
-      let last = flow.task<string, void>("work0", { ...task, run });
+      let last: Task = flow.task("work0", { ...task, run });
       for (let step = 1; step < shape.chain; step++) last = flow.task(`work${step}`, { ...task, after: [last], run });
     }
     this.kit = createTestKit({ ...options, dags: [flow] });

@@ -92,12 +92,15 @@ test.each([
   { to: "history", callsUseConnections: false, tookMs: 1_060 },
   { to: "dag", callsUseConnections: false, tookMs: 30 },
   { to: "dag", callsUseConnections: true, tookMs: 1_030 },
-] as const)("beside six requests of 1 s, a call to $to takes $tookMs ms", async ({ to, callsUseConnections, tookMs }) => {
-  const { clock, model, call, timed } = barePlatform({ callsUseConnections, newObjectTime: "0s" });
-  const process = new Process("consumer", "", clock);
-  for (let open = 0; open < 6; open++) model.budgetOf(process).request(1_000, () => {});
-  expect(await timed(call(process, to, nothing))).toBe(tookMs);
-});
+] as const)(
+  "beside six requests of 1 s, a call to $to takes $tookMs ms",
+  async ({ to, callsUseConnections, tookMs }) => {
+    const { clock, model, call, timed } = barePlatform({ callsUseConnections, newObjectTime: "0s" });
+    const process = new Process("consumer", "", clock);
+    for (let open = 0; open < 6; open++) model.budgetOf(process).request(1_000, () => {});
+    expect(await timed(call(process, to, nothing))).toBe(tookMs);
+  },
+);
 
 test("a queue doubles its consumers only when a batch ends, and starts again from one", async () => {
   const { clock, invocations, passUntil } = barePlatform({ maxConsumers: 4 });
