@@ -1,6 +1,7 @@
 import type { Section } from "../support/section.ts";
 import { cli } from "./cli.ts";
 import { cost } from "./cost.ts";
+import { cron } from "./cron.ts";
 import { history } from "./history.ts";
 import { memory } from "./memory.ts";
 import { model } from "./model.ts";
@@ -20,6 +21,7 @@ export const sections: Section[] = [
   parked,
   webhooks,
   schedule,
+  cron,
   startup,
   history,
   cli,

@@ -41,14 +41,14 @@ let warnedOfStale = false;
 async function reachAndWarn(url: string, init: RequestInit): Promise<Reply> {
   const reply = await reach(url, init);
   async function json(): Promise<unknown> {
-    const answer = (await reply.json()) as { stale?: boolean } | null;
+    const answer = JSON.parse(await reply.text()) as { stale?: boolean } | null;
     if (answer?.stale && !warnedOfStale) {
       warnedOfStale = true;
       printWarning("History is behind, so the latest changes may be missing. `bide doctor` looks for the cause.");
     }
     return answer;
   }
-  return { ...reply, json };
+  return Object.assign(reply, { json });
 }
 
 export function connect(): Client {

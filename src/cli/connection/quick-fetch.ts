@@ -1,4 +1,4 @@
-// Loading Node's `fetch` takes as long as all the rest of a command, so the CLI uses node:http.
+// Node takes long to load `fetch`, so the CLI uses node:http. `npm run bench -- cli` compares the two.
 import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import { text } from "node:stream/consumers";
 import type { Reply } from "../../client/index.ts";

@@ -43,7 +43,10 @@ function createTicks(expression: string, zone: Zone): Ticks {
     return count;
   }
 
-  /** A clock change moves or drops fixed times only for as long after it as the clock was shifted. The rest is arithmetic. */
+  /**
+   * A clock change moves or drops fixed times only for as long after it as the clock was shifted. The rest is arithmetic,
+   * which `npm run bench -- cron` compares with asking croner for each tick.
+   */
   function count(fromMs: number, toMs: number): number {
     const untilMs = toMs + 1;
     const isFixed = hasFixedTimes(expression);
