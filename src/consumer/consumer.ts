@@ -1,7 +1,7 @@
 // The loop for one ticket: hand in what is done, take what is ready, run it, and go round until nothing is left.
-import { LEASE_RENEWAL } from "../core/dag/exchange.ts";
 import {
-  MESSAGE_VERSION,
+  LEASE_RENEWAL,
+  PROTOCOL_VERSION,
   type ExchangeReply,
   type ExchangeRequest,
   type Lease,
@@ -12,6 +12,7 @@ import { addressOf, Execution, type Workplace } from "./execution.ts";
 import { Guards } from "./guards.ts";
 import type { Invocation } from "./invocation.ts";
 import { runJob } from "./jobs.ts";
+import { keptValues, resolveValues } from "./kept-values.ts";
 import { Pace, SLOW_MS } from "./pace.ts";
 
 /** A result waits this long for others to share its call. */
@@ -106,7 +107,7 @@ export class Consumer {
     this.#lastCallAt = invocation.runtime.now();
     this.#unsentBytes = 0;
     return {
-      v: MESSAGE_VERSION,
+      v: PROTOCOL_VERSION,
       consumerId: this.#assignment.consumerId,
       lane: this.#assignment.lane,
       ranOn: invocation.ranOn,
@@ -153,7 +154,10 @@ export class Consumer {
   async #call(request: ExchangeRequest): Promise<ExchangeReply> {
     const { runtime, definitions } = this.#invocation;
     const askedAt = runtime.now();
+    const kept = keptValues(definitions);
+    request.keptValues = kept.size > 0 ? [...kept.keys()] : undefined;
     const reply = await runtime.callDag(this.#assignment.dagId, "exchange", request);
+    resolveValues(definitions, reply, kept);
     if (runtime.now() - askedAt < definitions.settings.leaseMs / 2) return reply;
     for (const lease of reply.leases) this.#reports.push({ ...addressOf(lease), outcome: { type: "returned" } });
     return { ...reply, leases: [] };

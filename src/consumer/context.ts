@@ -1,12 +1,12 @@
 // What user code receives. The costly parts are made on first use, since most tasks touch few of them.
-import { digestJson } from "../engine/kernel/values/digest.ts";
-import { makeEventKey } from "../engine/kernel/secrets/event-key.ts";
 import type { Lease } from "../contract/protocol.ts";
 import type { ErrorView } from "../contract/views/common.ts";
 import type { DagDefinition, Log, TaskContext } from "../define/definition.ts";
 import { FailError } from "../define/errors.ts";
-import { parseParams } from "../define/params/check.ts";
+import { makeEventKey } from "../engine/kernel/secrets/event-key.ts";
+import { digestJson } from "../engine/kernel/values/digest.ts";
 import type { Invocation } from "./invocation.ts";
+import { ownInputs, ownParams } from "./own-copies.ts";
 import { TaskLog } from "./task-log.ts";
 
 function eventUrl(invocation: Invocation, dagId: string, lease: Lease, waitId: string): string {
@@ -27,22 +27,6 @@ function eventUrl(invocation: Invocation, dagId: string, lease: Lease, waitId: s
 function idempotencyKey(dagId: string, { run, taskId, mapIndex, item, itemKey, keyRound }: Lease): string {
   const ofItem = mapIndex < 0 ? "" : `/${itemKey ?? (item === undefined ? mapIndex : digestJson(item))}`;
   return `${dagId}/${encodeURIComponent(run.runId)}/${taskId}${ofItem}${keyRound === undefined ? "" : `~${keyRound}`}`;
-}
-
-/** Parsed for each execution, so that no task sees another's changes. */
-function parseInputs({ inputs }: Lease, misread: (error: ErrorView) => void): Record<string, unknown> {
-  const parsed = Object.fromEntries(
-    inputs.map(({ taskId, json }) => [taskId, json === undefined ? undefined : JSON.parse(json)]),
-  );
-  for (const { taskId, unreadable } of inputs) {
-    if (!unreadable) continue;
-    const get = (): never => {
-      misread(unreadable);
-      throw new FailError(unreadable.message);
-    };
-    Object.defineProperty(parsed, taskId, { get });
-  }
-  return parsed;
 }
 
 /** One call of user code: its context, its log, and the means to abort it. */
@@ -74,7 +58,7 @@ export class Scope {
   }
 
   get inputs(): Record<string, unknown> {
-    return (this.#inputs ??= parseInputs(this.#lease, (error) => (this.misread ??= error)));
+    return (this.#inputs ??= ownInputs(this.#lease, (error) => (this.misread ??= error)));
   }
 
   /** Throws if today's schema refuses the run's params. */
@@ -85,7 +69,7 @@ export class Scope {
     const { run, taskId, mapIndex } = lease;
     const dagId = this.#dag.spec.id;
     return {
-      params: parseParams(this.#dag, run.params, run.pinnedParams),
+      params: ownParams(this.#dag, run),
       item: lease.item === undefined ? undefined : JSON.parse(lease.item),
       index: mapIndex,
       env: this.#invocation.runtime.env as Cloudflare.Env,

@@ -3,7 +3,7 @@ import { encodeJson } from "../engine/kernel/values/json.ts";
 import { limits } from "../contract/limits.ts";
 import { circuitObjectName, poolObjectName } from "../engine/kernel/names.ts";
 import type { Admission, GuardRequest, InstanceAddress, Lease, Outcome, Report } from "../contract/protocol.ts";
-import { NEVER } from "../engine/kernel/store.ts";
+import { NEVER } from "../engine/kernel/storage/store.ts";
 import type { TaskContext, TaskDefinition } from "../define/definition.ts";
 import { FailError } from "../define/errors.ts";
 import { Scope } from "./context.ts";
@@ -19,6 +19,9 @@ import { withinLimit } from "../engine/kernel/time/time-limit.ts";
 const CHECK_TIMEOUT_MS = 30_000;
 /** A slot or a probe's turn outlasts the task's timeout by this and a lease, which covers its policy and its report. */
 const HOLD_MARGIN_MS = 60_000;
+
+/** A poke has this long, even at or after its sensor's timeout. */
+const LAST_LOOK_MS = 30_000;
 
 export interface Workplace {
   invocation: Invocation;
@@ -109,8 +112,9 @@ export class Execution {
 
     if (asksWhen) this.#report.whenHeld = true;
     const now = (this.#report.startedAtMs = invocation.runtime.now());
-    if (spec.kind === "sensor") lease.endsAtMs = Math.min(lease.endsAtMs ?? NEVER, now + (spec.waitMs ?? 0));
-    const limitMs = Math.max(0, Math.min(spec.timeoutMs, (lease.endsAtMs ?? NEVER) - now));
+    if (spec.kind === "sensor") lease.timeoutAtMs ??= now + (spec.waitMs ?? 0);
+    const untilTimeoutMs = Math.max((lease.timeoutAtMs ?? NEVER) - now, LAST_LOOK_MS);
+    const limitMs = Math.max(0, Math.min(spec.timeoutMs, (lease.endsAtMs ?? NEVER) - now, untilTimeoutMs));
     let output: unknown;
     try {
       output = await this.#limited("The task", limitMs, task.run?.(context));

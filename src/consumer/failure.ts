@@ -1,14 +1,15 @@
 // From what a task threw, or a sensor's "not yet", to an outcome.
-import { backoffMs } from "../engine/kernel/time/backoff.ts";
 import type { Decision } from "../contract/decision.ts";
-import { taskObjectName } from "../engine/kernel/names.ts";
 import type { Lease, Outcome, RescheduleAnswer, RescheduleRequest } from "../contract/protocol.ts";
-import { judgeReschedule } from "../engine/guard/reschedule.ts";
-import { clip, iso } from "../engine/kernel/values/text.ts";
-import { describeThrown, formatThrown, isInstance } from "../engine/kernel/values/thrown.ts";
 import type { ErrorView } from "../contract/views/common.ts";
 import type { TaskContext, TaskDefinition } from "../define/definition.ts";
 import { FailError, SkipError } from "../define/errors.ts";
+import { judgeReschedule } from "../engine/guard/reschedule.ts";
+import { taskObjectName } from "../engine/kernel/names.ts";
+import { NEVER } from "../engine/kernel/storage/store.ts";
+import { backoffMs } from "../engine/kernel/time/backoff.ts";
+import { clip, iso } from "../engine/kernel/values/text.ts";
+import { describeThrown, formatThrown, isInstance } from "../engine/kernel/values/thrown.ts";
 import { GUARD_RETRY_DELAYS_MS } from "./guards.ts";
 import type { Invocation } from "./invocation.ts";
 
@@ -24,7 +25,8 @@ export const describeError = ({ mask }: Invocation, error: unknown): ErrorView =
 type Wish = Pick<RescheduleRequest, "source" | "committedCount" | "delayMs"> & Partial<RescheduleRequest>;
 
 async function askForReschedule({ invocation, dagId, lease }: Attempt, wish: Wish): Promise<RescheduleAnswer> {
-  const { run, taskId, mapIndex, token, tryNumber, clears = 0, endsAtMs } = lease;
+  const { run, taskId, mapIndex, token, tryNumber, clears = 0 } = lease;
+  const endsAtMs = Math.min(lease.endsAtMs ?? NEVER, lease.timeoutAtMs ?? NEVER);
   const request = { dagId, runId: run.runId, taskId, mapIndex, token, tryNumber, clears, endsAtMs, ...wish };
   const name = taskObjectName(dagId, taskId);
   try {

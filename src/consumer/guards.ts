@@ -1,5 +1,5 @@
 // A consumer's calls to TaskObjects. Notices and the admissions asked for at the same moment share one call.
-import { poolObjectName } from "../engine/kernel/names.ts";
+import { isGuardedBy, poolObjectName } from "../engine/kernel/names.ts";
 import type {
   Admission,
   AdmitRequest,
@@ -36,10 +36,7 @@ export class Guards {
     for (const { name, batches, due } of deliveries) {
       this.#notices.set(name, batches);
       if (!due) continue;
-      const call = this.#join(name);
-      // A pool where everything is parked has no other way to hear that a deploy has changed its size.
-      for (const [pool, spec] of this.#invocation.definitions.pools)
-        if (poolObjectName(pool) === name) call.pool = spec;
+      const call = Object.assign(this.#join(name), this.#settingsOf(name, batches));
       // The DagObject hands them out again if they do not arrive.
       const delivery = call.answers
         .catch((error: unknown) => this.#invocation.logFailure("notice_failed", error, { object: name }))
@@ -60,6 +57,17 @@ export class Guards {
     const call = Object.assign(this.#join(name), settings);
     const position = call.admit.push(request) - 1;
     return (await call.answers)[position] as Admission;
+  }
+
+  /** A circuit or a pool where everything is parked has no other way to hear that a deploy has changed it. */
+  #settingsOf(name: string, batches: NoticeBatch[]): GuardSettings {
+    const { pools, dags } = this.#invocation.definitions;
+    for (const [pool, spec] of pools) if (poolObjectName(pool) === name) return { pool: spec };
+    const isBackstop = batches.some(({ notices }) => notices.length === 0);
+    const task = isBackstop
+      ? dags.get(this.#dagId)?.spec.tasks.find((each) => isGuardedBy(this.#dagId, each, name))
+      : undefined;
+    return task?.circuit ? { circuit: task.circuit } : {};
   }
 
   #join(name: string): Call {

@@ -1,6 +1,5 @@
 // Running callbacks, alerts and asset updates.
-import { JOB_TIMEOUT_MS } from "../core/dag/jobs.ts";
-import type { Job } from "../contract/protocol.ts";
+import { JOB_TIMEOUT_MS, type Job } from "../contract/protocol.ts";
 import { parseParams } from "../define/params/check.ts";
 import { Scope } from "./context.ts";
 import type { Workplace } from "./execution.ts";

@@ -1,9 +1,7 @@
 // During a deploy, a Worker's code can be newer or older than that of the object which gave it a lease.
 import type { Lease, LeasedRun } from "../contract/protocol.ts";
 import type { DagDefinition, TaskDefinition } from "../define/definition.ts";
-
-/** The leases of one reply share their run, whose params can be large. */
-const lacking = new WeakMap<LeasedRun, boolean>();
+import { fromParams } from "./kept-values.ts";
 
 function findsNewDefault({ spec }: DagDefinition, { params: json, pinnedParams: pinned }: LeasedRun): boolean {
   try {
@@ -18,7 +16,5 @@ function findsNewDefault({ spec }: DagDefinition, { params: json, pinnedParams: 
 /** False if this code expects other inputs, or would fill in a default that the run's other tasks never see. */
 export function fitsLease(dag: DagDefinition, task: TaskDefinition, lease: Lease): boolean {
   if (task.spec.wiring !== lease.wiring || !(task.run || lease.whenOnly)) return false;
-  if (!dag.spec.fillParams) return true;
-  if (!lacking.has(lease.run)) lacking.set(lease.run, findsNewDefault(dag, lease.run));
-  return !lacking.get(lease.run);
+  return !dag.spec.fillParams || !fromParams(lease.run, dag, "lacks a default", () => findsNewDefault(dag, lease.run));
 }

@@ -1,6 +1,6 @@
 // Every call that an object takes. A call that is turned down throws a Refusal and changes nothing.
 import type { Alert } from "./alert.ts";
-import type { AuditRecord, DagStatus } from "./history.ts";
+import type { DagStatus } from "./history.ts";
 import type {
   AssetUpdate,
   ExchangeReply,
@@ -135,11 +135,9 @@ export interface DagCommands {
   ping(input: { waitMs: number }): number | null;
   /** Repeats are dropped by `alert.id`. */
   raiseAlert(input: Alert): null;
-  /** For a change that no object commits. */
-  audit(input: Omit<AuditRecord, "kind" | "id" | "atMs">): null;
   assetUpdated(input: { id: string; update: AssetUpdate }): null;
   exchange(input: ExchangeRequest): ExchangeReply;
-  /** From the TaskObject `name`. Answers how many it took: the rest are to come again when it has room. */
+  /** From the TaskObject `name`. Answers how many it took: the rest were too many for one commit, and come again. */
   wake(input: { name: string; instances: InstanceAddress[] }): number;
 }
 

@@ -90,6 +90,8 @@ export interface DagStatus {
   nextTickMs: number | null;
   /** The timetable that the object last saw, or "" for none. */
   scheduleSignature: string;
+  /** The circuits and pools of the code that the object last saw, while anything is parked on them. */
+  guardsSignature?: string;
   /** Counters since the DAG was first seen. */
   finishedRuns: Partial<Record<RunState, number>>;
   finishedTasks: TaskCounts;

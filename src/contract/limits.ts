@@ -5,6 +5,8 @@ export const limits = {
   tasksPerDag: 5_000,
   edgesPerDag: 100_000,
   mappedItems: 10_000,
+  /** Its tasks and all their items. */
+  instancesPerRun: 200_000,
   /** Params, an event or one output. A stored row holds 2 MB. */
   valueBytes: MB,
   /** All that one task receives. A call between objects carries 32 MiB. */

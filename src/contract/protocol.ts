@@ -7,11 +7,21 @@ import type { RescheduleSource } from "./states.ts";
 import type { ErrorView } from "./views/common.ts";
 import type { RunSummary } from "./views/run.ts";
 
-export const MESSAGE_VERSION = 2;
+/** An object gives no work to a consumer of an earlier one. */
+export const PROTOCOL_VERSION = 2;
+
+/** A lease is renewed, which is a write, only when less than this share of it is left. */
+export const LEASE_RENEWAL = 2 / 3;
+/** A consumer stops waiting for a job after this time, so its lease needs no heartbeat. */
+export const JOB_TIMEOUT_MS = 30_000;
+
+/** In a reply, params or an input that start so are not JSON, but the name of a value that travels once. */
+export const VALUE_REFERENCE = "@";
+/** Starts a name that holds for one reply. Any other is the value's digest, and a consumer may keep that value. */
+export const REPLY_ONLY = "#";
 
 /** "This DAG has work." `lane` is the binding of a routed queue, or "" for Bide's own. */
 export interface Ticket {
-  v: number;
   type: "ticket";
   dagId: string;
   lane: string;
@@ -20,7 +30,6 @@ export interface Ticket {
 
 /** The DAGs that the minute trigger could not look in on within its own limits. */
 export interface VisitMessage {
-  v: number;
   type: "visit";
   dagIds: string[];
   tickMs?: number;
@@ -38,7 +47,6 @@ export interface AssetUpdate {
   runId: string;
 }
 
-/** Shared by the leases of one run, so that a reply carries it once. */
 export interface LeasedRun {
   runId: string;
   runSeq: number;
@@ -54,7 +62,7 @@ export interface LeasedRun {
   baseUrl?: string;
 }
 
-/** Shared between the leases of a reply in the same way. `json` is missing when the task has no output. */
+/** `json` is missing when the task has no output. */
 export interface LeasedInput {
   taskId: string;
   json?: string;
@@ -95,8 +103,10 @@ export interface Lease {
   clears?: number;
   /** When the instance first became ready, which is its place in a line. */
   readyAtMs: number;
-  /** The task's deadline or its sensor timeout, whichever is first. */
+  /** The task's deadline. */
   endsAtMs?: number;
+  /** A sensor's timeout, once it has been poked. */
+  timeoutAtMs?: number;
   loggedBytes?: number;
 }
 
@@ -204,6 +214,8 @@ export interface ExchangeRequest {
   jobResults: { key: string; error?: string }[];
   /** `behind` passes on what the TaskObject answered. */
   acks: { name: string; seq: number; behind?: boolean }[];
+  /** The digests of the values that it has, which the reply need not carry. */
+  keptValues?: string[];
   /** How many leases it takes, and how many of them it can start at once. */
   want: number;
   freeSlots: number;
@@ -225,6 +237,8 @@ export interface ExchangeReply {
   /** Held tokens that are no longer valid. */
   revoked: number[];
   notices: NoticeDelivery[];
+  /** By name. */
+  values?: Record<string, string>;
   /** The one lease must have the invocation to itself. */
   alone?: boolean;
   /** Work is left that this reply does not carry. */

@@ -1,5 +1,6 @@
 // A DAG as the rules see it: checked, with defaults filled in, and with no task's code.
 import type { PlainSpec } from "./plain-options.ts";
+import type { Sizes } from "./sizes.ts";
 
 export const triggerRules = [
   "all_success",
@@ -125,6 +126,9 @@ export interface Settings {
   alertChannels: string[];
   /** For each asset, the DAGs that are scheduled on it. */
   assetReaders: ReadonlyMap<string, string[]>;
+  /** Set only by the test kit and the simulator. */
+  sizes?: Partial<Sizes>;
+  invariants?: "memory" | "all";
 }
 
 export const hasEventTask = ({ tasks }: DagSpec): boolean => tasks.some((task) => task.kind === "event");

@@ -45,7 +45,9 @@ export type LogLevel = (typeof logLevels)[number];
 
 export type TaskCounts = Partial<Record<TaskState, number>>;
 
-const endStates = new Set<TaskState>(["success", "failed", "skipped", "upstream_failed", "cancelled"]);
+export const endStates = ["success", "failed", "skipped", "upstream_failed", "cancelled"] as const;
+export type EndState = (typeof endStates)[number];
 
-export const isTaskFinished = (state: TaskState): boolean => endStates.has(state);
+export const isTaskFinished = (state: TaskState): state is EndState =>
+  (endStates as readonly TaskState[]).includes(state);
 export const isRunFinished = (state: RunState): boolean => state !== "queued" && state !== "running";

@@ -1,11 +1,12 @@
 // Load, commit, send: the part that a DagObject and a TaskObject share.
 import { Refusal } from "../engine/kernel/refusal.ts";
 import type { ObjectStorage, Runtime } from "../engine/kernel/runtime.ts";
-import { NEVER } from "../engine/kernel/store.ts";
+import { NEVER, type Store } from "../engine/kernel/storage/store.ts";
 
 export interface Rules<State> {
-  /** Writes nothing. */
-  load(now: number): State;
+  /** `store` takes writes only during a commit. */
+  load(store: Store, now: number): State;
+  begin?(state: State): void;
   /** Finishes a commit, and returns when the object must wake next. */
   settle(state: State): number;
   /** Starts what the commit has called for. */
@@ -22,6 +23,7 @@ export class Committer<State extends { now: number }> {
   readonly #runtime: Runtime;
   readonly #rules: Rules<State>;
   #state: State | undefined;
+  #phase: "reading" | "committing" | "written" = "reading";
   #alarmAt = NEVER;
   #rearmedAt = -NEVER;
   /** Await this before the first commit, so that it does not set an alarm that is already set. */
@@ -46,7 +48,7 @@ export class Committer<State extends { now: number }> {
   /** For reading only. */
   get state(): State {
     const now = this.#runtime.now();
-    const state = (this.#state ??= this.#rules.load(now));
+    const state = (this.#state ??= this.#rules.load(this.#guardedStore(), now));
     state.now = now;
     return state;
   }
@@ -57,21 +59,40 @@ export class Committer<State extends { now: number }> {
     const alarmAt = this.#alarmAt;
     let result: Result;
     try {
+      this.#phase = "committing";
       result = this.#storage.transaction(() => {
+        this.#rules.begin?.(state);
         const answer = change(state);
         this.#arm(this.#rules.settle(state), state.now);
         return answer;
       });
     } catch (error) {
-      // A refusal comes before any change. After anything else, memory no longer matches storage.
-      if (!(error instanceof Refusal)) {
+      // A rule refuses before it changes anything. After anything else, memory no longer matches storage.
+      if (!(error instanceof Refusal) || this.#phase === "written") {
         this.#state = undefined;
         this.#alarmAt = alarmAt;
       }
       throw error;
+    } finally {
+      this.#phase = "reading";
     }
     this.#rules.send?.(state);
     return result;
+  }
+
+  #guardedStore(): Store {
+    const storage = this.#storage;
+    const writing = (key: string): Store => {
+      if (this.#phase === "reading") throw new Error(`"${key}" was to be changed outside a commit.`);
+      this.#phase = "written";
+      return storage;
+    };
+    return {
+      get: (key) => storage.get(key),
+      list: (range) => storage.list(range),
+      put: (key, value) => writing(key).put(key, value),
+      delete: (key) => writing(key).delete(key),
+    };
   }
 
   /** The alarm only ever moves earlier, since each setting is a billed row. When it fires early, it is set anew. */

@@ -1,17 +1,17 @@
 // A DagObject, less Cloudflare: it commits the rules' changes, sends their effects, and holds the calls that wait.
 import type { DagCommands, InputOf, OutputOf, TriggerInput } from "../contract/commands.ts";
-import { dagChanges, dagQueries } from "../core/dag/commands.ts";
-import { describeRun } from "../core/dag/describe-run.ts";
-import { STANDBY_MS } from "../core/dag/dispatch.ts";
-import { describeStatus, takeHistory } from "../core/dag/history-batch.ts";
-import { addJob } from "../core/dag/jobs.ts";
-import { loadDag, settle } from "../core/dag/settle.ts";
-import { noEffects, type DagState, type Effects } from "../core/dag/state.ts";
 import type { ExchangeReply, ExchangeRequest } from "../contract/protocol.ts";
-import type { ObjectStorage, Runtime } from "../engine/kernel/runtime.ts";
 import { isRunFinished } from "../contract/states.ts";
 import type { RunView } from "../contract/views/run.ts";
 import type { Definitions } from "../define/definition.ts";
+import { dagChanges, dagQueries } from "../engine/dag/commands.ts";
+import type { Effects } from "../engine/dag/commit.ts";
+import { Dag } from "../engine/dag/dag.ts";
+import { describeStatus, takeHistory } from "../engine/dag/read/history-batch.ts";
+import { describeRun } from "../engine/dag/read/runs.ts";
+import { settle } from "../engine/dag/settle.ts";
+import { STANDBY_MS } from "../engine/dag/work/dispatcher.ts";
+import type { ObjectStorage, Runtime } from "../engine/kernel/runtime.ts";
 import { Committer } from "./committer.ts";
 import { handlersFor, type Handlers } from "./handlers.ts";
 import { HistorySender } from "./history-sender.ts";
@@ -21,40 +21,41 @@ export class DagHost {
   readonly #dagId: string;
   readonly #storage: ObjectStorage;
   readonly #runtime: Runtime;
-  readonly #committer: Committer<DagState>;
-  readonly #history: HistorySender<DagState>;
+  readonly #committer: Committer<Dag>;
+  readonly #history: HistorySender<Dag>;
   readonly #endings: Waiters<true>;
   readonly #standbys: Waiters<ExchangeReply>;
   readonly #handlers: Handlers<DagCommands>;
 
-  constructor(dagId: string, storage: ObjectStorage, runtime: Runtime, { dags, settings }: Definitions) {
+  constructor(dagId: string, storage: ObjectStorage, runtime: Runtime, { dags, pools, settings }: Definitions) {
     this.#dagId = dagId;
     this.#storage = storage;
     this.#runtime = runtime;
-    const context = { dagId, spec: dags.get(dagId)?.spec, settings, randomId: () => runtime.randomId() };
-    const committer = new Committer<DagState>(dagId, storage, runtime, {
-      load: (now) => loadDag(storage, now, context),
+    const context = { dagId, spec: dags.get(dagId)?.spec, pools, settings, randomId: () => runtime.randomId() };
+    const committer = new Committer<Dag>(dagId, storage, runtime, {
+      load: (store, now) => new Dag(store, now, context),
+      begin: (dag) => dag.beginCommit(),
       settle,
-      send: (state) => this.#send(state),
+      send: (dag) => this.#send(dag.commit.effects),
     });
     this.#committer = committer;
     this.#history = new HistorySender(committer, storage, runtime, takeHistory);
     this.#endings = new Waiters(runtime);
     this.#standbys = new Waiters(runtime);
     this.#handlers = {
-      ...handlersFor(dagQueries, (query: (state: DagState) => unknown) => query(committer.state)),
-      ...handlersFor(dagChanges, (change: (state: DagState) => unknown) => committer.commit(change)),
+      ...handlersFor(dagQueries, (query: (dag: Dag) => unknown) => this.#read(query)),
+      ...handlersFor(dagChanges, (change: (state: Dag) => unknown) => committer.commit(change)),
       trigger: (input) => this.#trigger(input),
       getRun: async ({ runId, waitMs }) => {
-        const run = describeRun(committer.state, runId);
-        return (await this.#waitFor([run], waitMs)) ? describeRun(committer.state, runId) : run;
+        const run = this.#describe(runId);
+        return (await this.#waitFor([run], waitMs)) ? this.#describe(runId) : run;
       },
       exchange: (request) => this.#exchange(request),
       getStatus: () => {
         // Read first, since the commit revives an overdue alarm and this is how one is noticed.
         const alarmAtMs = committer.alarmAt;
         committer.commit(() => {});
-        return { ...describeStatus(committer.state), activeRuns: committer.state.runningCount, alarmAtMs };
+        return { ...describeStatus(committer.state), activeRuns: committer.state.runs.runningCount, alarmAtMs };
       },
       syncHistory: () => this.#history.sync(),
       ping: ({ waitMs }) => this.#ping(waitMs),
@@ -73,6 +74,19 @@ export class DagHost {
     return this.#committer.alarm(() => this.#history.commitAndSendIfDue());
   }
 
+  #read<Answer>(query: (dag: Dag) => Answer): Answer {
+    const dag = this.#committer.state;
+    try {
+      return query(dag);
+    } finally {
+      dag.runs.dropCopies();
+    }
+  }
+
+  #describe(runId: string): RunView {
+    return this.#read((dag) => describeRun(dag, runId));
+  }
+
   /** Returns whether it waited. */
   async #waitFor(runs: RunView[], waitMs: number | undefined): Promise<boolean> {
     const open = waitMs ? runs.filter((run) => !isRunFinished(run.state)).map((run) => run.runId) : [];
@@ -84,17 +98,19 @@ export class DagHost {
     const started = this.#committer.commit((state) => dagChanges.trigger(state, input));
     const runs = started.map(({ run }) => run);
     if (!input.waitMs || !(await this.#waitFor(runs, input.waitMs))) return started;
-    return started.map(({ run, created }) => ({ run: describeRun(this.#committer.state, run.runId), created }));
+    return started.map(({ run, created }) => ({ run: this.#describe(run.runId), created }));
   }
 
   #exchange(request: ExchangeRequest): ExchangeReply | Promise<ExchangeReply> {
-    const lane = this.#committer.state.lane(request.lane);
-    const reply = this.#committer.commit((state) => dagChanges.exchange(state, request));
-    if (lane.standby !== request) return reply;
+    const reply = this.#committer.commit((dag) => dagChanges.exchange(dag, request));
+    if (!this.#committer.state.dispatchers.get(request.lane)?.isStandingBy(request)) return reply;
     const giveUp = this.#runtime.setTimer(STANDBY_MS[request.ranOn], () => {
-      lane.standby = undefined;
-      lane.brisk = false;
       this.#standbys.release(request.consumerId, reply);
+      try {
+        this.#committer.commit((dag) => dag.dispatchers.get(request.lane)?.giveUpStandby(request));
+      } catch (error) {
+        this.#committer.logFailure("standby_failed", error);
+      }
     });
     return this.#standbys.wait([request.consumerId]).then((handed) => {
       giveUp();
@@ -105,14 +121,12 @@ export class DagHost {
   async #ping(waitMs: number): Promise<number | null> {
     const id = this.#runtime.randomId();
     const sentAt = this.#runtime.now();
-    this.#committer.commit((state) => addJob(state, { type: "ping", id }));
+    this.#committer.commit((state) => state.jobs.add({ type: "ping", id }));
     return (await this.#endings.wait([id], waitMs)) ? this.#runtime.now() - sentAt : null;
   }
 
   /** Replies need no care here: the platform holds them until the commit is durable. */
-  #send(state: DagState): void {
-    const { effects } = state;
-    state.effects = noEffects();
+  #send(effects: Effects): void {
     for (const { consumerId, reply } of effects.handoffs) this.#standbys.release(consumerId, reply);
     for (const id of effects.ended) this.#endings.release(id, true);
     for (const { event, fields } of effects.warnings)

@@ -1,10 +1,10 @@
-import type { HistoryBatch, Outbox } from "../engine/kernel/outbox.ts";
 import type { ObjectStorage, Runtime } from "../engine/kernel/runtime.ts";
-import { NEVER } from "../engine/kernel/store.ts";
+import type { HistoryBatch, Outbox } from "../engine/kernel/storage/outbox.ts";
+import { withinLimit } from "../engine/kernel/time/time-limit.ts";
 import type { Committer } from "./committer.ts";
 
-/** How long a send that has not answered is left alone before the next look. */
-const STALLED_MS = 10_000;
+/** A write that has not answered by then counts as failed. Should it land after all, its versions are the older. */
+const WRITE_LIMIT_MS = 60_000;
 /** A reader waits for at most this many batches. */
 const SYNC_ROUNDS = 20;
 
@@ -29,11 +29,14 @@ export class HistorySender<State extends { now: number; outbox: Outbox }> {
   }
 
   /** Commits, and starts a send if one is due. It is not awaited: a slow D1 must not hold up the object's timers. */
-  commitAndSendIfDue(): void {
+  commitAndSendIfDue(change?: (state: State) => void): void {
     const { outbox, now } = this.#committer.state;
-    if (outbox.sendAt <= now && this.#sending) outbox.sendAt = now + STALLED_MS;
-    if (outbox.sendAt <= now) void this.#send();
-    else this.#committer.commit(() => {});
+    const isDue = outbox.sendAt <= now;
+    if (isDue && !this.#sending) return void this.#send(change);
+    this.#committer.commit((state) => {
+      change?.(state);
+      if (isDue) state.outbox.keepWaiting();
+    });
   }
 
   /** Returns whether history has all that was committed before this call. */
@@ -41,16 +44,18 @@ export class HistorySender<State extends { now: number; outbox: Outbox }> {
     const askedAt = this.#runtime.now();
     await this.#sending;
     for (let round = 0; round < SYNC_ROUNDS; round++) {
-      const { behindSince, caughtUpTo } = this.#committer.state.outbox;
-      if (behindSince === NEVER || caughtUpTo > askedAt) return true;
+      if (this.#committer.state.outbox.hasSent(askedAt)) return true;
       if (!(await (this.#sending ?? this.#send()))) return false;
     }
     return false;
   }
 
-  #send(): Promise<boolean> {
+  #send(change?: (state: State) => void): Promise<boolean> {
     const { state } = this.#committer;
-    const batch = this.#committer.commit(this.#take);
+    const batch = this.#committer.commit((current) => {
+      change?.(current);
+      return this.#take(current);
+    });
     return (this.#sending = this.#write(state, batch));
   }
 
@@ -58,7 +63,8 @@ export class HistorySender<State extends { now: number; outbox: Outbox }> {
     let written = true;
     try {
       await this.#storage.sync();
-      if (records.length > 0) await this.#runtime.writeHistory(records);
+      const limit = { limitMs: WRITE_LIMIT_MS, what: "The write to D1", abort: () => {} };
+      if (records.length > 0) await withinLimit(this.#runtime, this.#runtime.writeHistory(records), limit);
     } catch (error) {
       written = false;
       this.#committer.logFailure("history_write_failed", error);

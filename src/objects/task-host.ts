@@ -1,26 +1,23 @@
 // A TaskObject, less Cloudflare. It calls out only from its alarm, so that calls between objects never nest.
 import type { Alert } from "../contract/alert.ts";
-import { backoffMs, doubling } from "../engine/kernel/time/backoff.ts";
 import type { InputOf, OutputOf, TaskCommands } from "../contract/commands.ts";
+import type { Definitions } from "../define/definition.ts";
 import { guardRules, settleGuard, takeGuardHistory } from "../engine/guard/commands.ts";
-import { GuardState, prefixes } from "../engine/guard/state.ts";
-import { dueWakes, forgetSent } from "../engine/guard/wakes.ts";
+import type { OwedWake } from "../engine/guard/outgoing.ts";
+import { GuardState } from "../engine/guard/state.ts";
 import { SYSTEM_DAG } from "../engine/kernel/names.ts";
 import type { ObjectStorage, Runtime } from "../engine/kernel/runtime.ts";
-import { dueRange, listJson } from "../engine/kernel/store.ts";
-import type { Definitions } from "../define/definition.ts";
+import { backoffMs, doubling } from "../engine/kernel/time/backoff.ts";
+import { withinLimit } from "../engine/kernel/time/time-limit.ts";
 import { Committer } from "./committer.ts";
 import { handlersFor, type Handlers } from "./handlers.ts";
 import { HistorySender } from "./history-sender.ts";
 
-const RETRY = doubling(250, 10_000);
-/** If the object is evicted while it sends, the alarm set for this time sends again. */
-const SEND_WATCH_MS = 10_000;
-const ALERTS_PER_ALARM = 20;
+/** How long one DagObject may keep the others' next wake-ups waiting. It doubles for one that keeps missing it. */
+const CALL_LIMIT = doubling(500, 8_000);
 
 export class TaskHost {
   readonly #name: string;
-  readonly #storage: ObjectStorage;
   readonly #runtime: Runtime;
   readonly #committer: Committer<GuardState>;
   readonly #history: HistorySender<GuardState>;
@@ -28,10 +25,9 @@ export class TaskHost {
 
   constructor(name: string, storage: ObjectStorage, runtime: Runtime, { settings }: Definitions) {
     this.#name = name;
-    this.#storage = storage;
     this.#runtime = runtime;
     this.#committer = new Committer<GuardState>(name, storage, runtime, {
-      load: (now) => new GuardState(storage, now, name, settings.alertChannels.length > 0),
+      load: (store, now) => new GuardState(store, now, name, settings),
       settle: settleGuard,
     });
     this.#history = new HistorySender(this.#committer, storage, runtime, takeGuardHistory);
@@ -51,48 +47,48 @@ export class TaskHost {
 
   alarm(): Promise<void> {
     return this.#committer.alarm(async () => {
-      const { state } = this.#committer;
-      const mayCall = state.pausedUntil <= state.now;
-      if (mayCall) state.pausedUntil = state.now + SEND_WATCH_MS;
-      this.#history.commitAndSendIfDue();
-      if (mayCall) await this.#callOut();
+      this.#history.commitAndSendIfDue(({ outgoing }) => outgoing.beginSend());
+      const { outgoing } = this.#committer.state;
+      const sent: string[] = [];
+      const byDag = Map.groupBy(outgoing.dueWakes(), ({ wake }) => wake.dagId);
+      const [alertsFailed, ...failed] = await Promise.all([
+        this.#raiseInOrder(outgoing.dueAlerts(), sent),
+        ...[...byDag].map(([dagId, wakes]) => this.#wake(dagId, wakes, sent)),
+      ]);
+      this.#committer.commit((state) => state.outgoing.endSend(sent, failed.flat(), alertsFailed));
     });
   }
 
-  async #callOut(): Promise<void> {
-    const { state } = this.#committer;
-    const wakes = dueWakes(state);
-    const alerts =
-      state.alertDueAt > state.now
-        ? []
-        : listJson<Alert>(this.#storage, dueRange(prefixes.alert, state.now, ALERTS_PER_ALARM));
-    const sent: string[] = [];
+  /** Returns the wake-ups that have failed. */
+  async #wake(dagId: string, wakes: OwedWake[], sent: string[]): Promise<OwedWake[]> {
+    const instances = wakes.map(({ wake: { runId, taskId, mapIndex, token } }) => ({ runId, taskId, mapIndex, token }));
+    const limitMs = backoffMs(CALL_LIMIT, Math.max(...wakes.map(({ wake }) => wake.attempts ?? 0)));
+    try {
+      const call = this.#runtime.callDag(dagId, "wake", { name: this.#name, instances });
+      const taken = await withinLimit(this.#runtime, call, {
+        limitMs,
+        what: `The wake-up of DAG "${dagId}"`,
+        abort: () => {},
+      });
+      sent.push(...wakes.slice(0, taken as number).map(({ key }) => key));
+      return [];
+    } catch (error) {
+      this.#committer.logFailure("wake_failed", error);
+      return wakes;
+    }
+  }
 
-    const wakeDag = async (dagId: string, group: typeof wakes): Promise<void> => {
-      const instances = group.map(([, { runId, taskId, mapIndex, token }]) => ({ runId, taskId, mapIndex, token }));
-      const taken = await this.#runtime.callDag(dagId, "wake", { name: this.#name, instances });
-      sent.push(...group.slice(0, taken).map(([key]) => key));
-    };
-    const raiseInOrder = async (): Promise<void> => {
+  /** Returns whether one has failed. */
+  async #raiseInOrder(alerts: [key: string, alert: Alert][], sent: string[]): Promise<boolean> {
+    try {
       for (const [key, alert] of alerts) {
         await this.#runtime.callDag(SYSTEM_DAG, "raiseAlert", alert);
         sent.push(key);
       }
-    };
-    const byDag = Map.groupBy(wakes, ([, { dagId }]) => dagId);
-    const results = await Promise.allSettled([
-      ...[...byDag].map(([dagId, group]) => wakeDag(dagId, group)),
-      raiseInOrder(),
-    ]);
-    for (const result of results)
-      if (result.status === "rejected") this.#committer.logFailure("wake_failed", result.reason);
-
-    this.#committer.commit((current) => {
-      forgetSent(current, sent);
-      const sentAll = sent.length === wakes.length + alerts.length;
-      // A DagObject that takes some is only full, not down.
-      current.failedSends = sent.length > 0 || sentAll ? 0 : current.failedSends + 1;
-      current.pausedUntil = sentAll ? 0 : current.now + backoffMs(RETRY, current.failedSends);
-    });
+      return false;
+    } catch (error) {
+      this.#committer.logFailure("alert_failed", error);
+      return true;
+    }
   }
 }

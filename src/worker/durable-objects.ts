@@ -7,7 +7,7 @@ import { DagHost } from "../objects/dag-host.ts";
 import { TaskHost } from "../objects/task-host.ts";
 import { objectStorage } from "./object-storage.ts";
 import { cloudflareRuntime, consumerRuntime } from "./runtime.ts";
-import { answerCall, type WireAnswer } from "./wire.ts";
+import { answerCall } from "./wire.ts";
 
 export type ObjectClass = new (ctx: DurableObjectState, env: object) => DurableObject;
 
@@ -27,8 +27,8 @@ function hostClass(Host: HostClass, definitions: Definitions): ObjectClass {
       this.#host = new Host(ctx.id.name ?? "", objectStorage(ctx.storage), cloudflareRuntime(env), definitions);
     }
 
-    call(command: never, input: string): Promise<WireAnswer> {
-      return answerCall(command, () => this.#host.call(command, JSON.parse(input) as never));
+    call(command: never, input: string): Promise<string> {
+      return answerCall(() => this.#host.call(command, JSON.parse(input) as never));
     }
 
     override alarm(): Promise<void> {

@@ -1,5 +1,5 @@
 import type { ObjectStorage } from "../engine/kernel/runtime.ts";
-import { NEVER } from "../engine/kernel/store.ts";
+import { NEVER } from "../engine/kernel/storage/store.ts";
 
 /** A stored string takes two bytes a character if any is beyond Latin-1, so a long one is stored as UTF-8 to fit its row. */
 const LONG_TEXT = 512 * 1024;

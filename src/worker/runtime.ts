@@ -3,7 +3,7 @@ import type { Caller, DagCommands, TaskCommands } from "../contract/commands.ts"
 import type { QueueMessage } from "../contract/protocol.ts";
 import type { Runtime } from "../engine/kernel/runtime.ts";
 import { writeHistory } from "../history/writer.ts";
-import { readAnswer, type WireAnswer } from "./wire.ts";
+import { readAnswer } from "./wire.ts";
 
 export interface Bindings {
   BIDE_DAG: DurableObjectNamespace;
@@ -14,7 +14,7 @@ export interface Bindings {
 }
 
 interface HostStub {
-  call(command: string, input: string): Promise<WireAnswer>;
+  call(command: string, input: string): Promise<string>;
 }
 
 interface RunnerStub {
@@ -34,7 +34,7 @@ function callerOf<Commands>(env: object, binding: string, stubs?: Map<string, Ho
   return async (objectName, command, input) => {
     const stub = stubs?.get(objectName) ?? (namespace(env, binding).getByName(objectName) as unknown as HostStub);
     stubs?.set(objectName, stub);
-    let answer: WireAnswer;
+    let answer: string;
     try {
       answer = await stub.call(command, JSON.stringify(input));
     } catch (error) {

@@ -27,6 +27,7 @@ test("the manual states every limit as the code has it", () => {
     tasksPerDag: ["Tasks in a DAG", count(limits.tasksPerDag)],
     edgesPerDag: ["Edges in a DAG", count(limits.edgesPerDag)],
     mappedItems: ["Items of a mapped task", count(limits.mappedItems)],
+    instancesPerRun: ["Tasks and items in one run", count(limits.instancesPerRun)],
     valueBytes: ["Params, an event or one output", `${limits.valueBytes / 2 ** 20} MB`],
     inputBytes: ["All the inputs of a task", `${limits.inputBytes / 2 ** 20} MB`],
     nestingDepth: ["Nesting", `${limits.nestingDepth} levels`],

@@ -49,12 +49,16 @@ export const faultKinds = [...Object.keys(baseRates), ...interventions, "message
 export class Faults {
   active = true;
   readonly fired: FaultCounts = {};
+  /** When a fault last struck that can hold up a task. */
+  lastDelayAtMs = -Infinity;
   readonly #random: Random;
+  readonly #clock: { nowMs: number };
   readonly #rates = new Map<string, number>();
   readonly #trace: (text: string) => void;
 
-  constructor(random: Random, trace: (text: string) => void) {
+  constructor(random: Random, clock: { nowMs: number }, trace: (text: string) => void) {
     this.#random = random;
+    this.#clock = clock;
     this.#trace = trace;
     const share = random.pick([0.15, 0.4, 0.4, 0.9]);
     for (const [kind, rate] of Object.entries(baseRates)) {
@@ -66,6 +70,7 @@ export class Faults {
     const rate = this.#rates.get(kind);
     if (!this.active || rate === undefined || !this.#random.chance(rate)) return false;
     this.count(kind);
+    if (!/^(cron|history)|Doubled|Repeated/.test(kind)) this.lastDelayAtMs = this.#clock.nowMs;
     return true;
   }
 

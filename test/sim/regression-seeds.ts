@@ -20,6 +20,8 @@ export const regressionSeeds = [
   43755,
   // A probe that was cleared while it ran was started again beside itself.
   87692,
+  // A lease was lost after a deploy had removed its task, and its pool was not told.
+  99532,
 ];
 
 export const meaningRegressionSeeds = {

@@ -5,6 +5,7 @@ import { checkCaps } from "./checks/caps.ts";
 import { checkCircuits } from "./checks/circuits.ts";
 import { checkGraphOrder } from "./checks/graph.ts";
 import { checkGuardsAtRest } from "./checks/guards.ts";
+import { checkIdleWritesNothing, checkNoIdleReservation } from "./checks/idle.ts";
 import { checkHistory } from "./checks/history.ts";
 import { checkNotifications } from "./checks/notifications.ts";
 import { checkReschedules } from "./checks/reschedules.ts";
@@ -38,6 +39,8 @@ class Simulation {
     for (let atMs = 0; atMs < STORM_MS + 3 * MINUTE_MS; atMs += MINUTE_MS) {
       world.clock.setTimer(atMs, () => this.#minuteTrigger());
     }
+    for (let atMs = 0; atMs < 10 * MINUTE_MS; atMs += 20_000)
+      world.clock.setTimer(atMs, () => checkNoIdleReservation(world));
     await world.runUntil(START_MS + STORM_MS);
     world.faults.active = false;
     world.trace("The faults stop.");
@@ -103,6 +106,9 @@ class Simulation {
     for (const check of [...checks, checkHistory, checkNotifications]) check(world, runs);
     await checkBackfillsFinish(world, this.#client);
     await checkGuardsAtRest(world, this.#client);
+
+    // A short retention keeps looking at a run that holds back its successor.
+    if (!world.plan.retention) await checkIdleWritesNothing(world, () => this.#minuteTrigger());
 
     const executions = world.witness.executions.length;
     await world.runUntil(world.clock.nowMs + (world.plan.retention ? REST_MS : 40 * DAY_MS));

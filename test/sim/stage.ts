@@ -1,11 +1,15 @@
 import { Refusal } from "../../src/engine/kernel/refusal.ts";
 import { promisesSettled, VirtualClock } from "../../src/testing/platform/clock.ts";
+import type { Sizes } from "../../src/contract/sizes.ts";
+import type { Definitions } from "../../src/define/definition.ts";
+import { resolveDefinitions } from "../../src/define/scheduler/options.ts";
 import type { Call } from "../../src/testing/platform/conditions.ts";
 import type { VirtualPlatform } from "../../src/testing/platform/platform.ts";
 import type { FaultCounts, Faults } from "./faults.ts";
 import type { SituationCounts } from "./meaning/situations.ts";
 import { START_MS } from "./plan.ts";
 import { Random } from "./random.ts";
+import { drawSizes } from "./sizes.ts";
 
 /** Far more than any seed needs, so reaching it means that something spins. */
 const MOST_EVENTS = 60_000;
@@ -22,6 +26,7 @@ export type Guarantee =
   | "notifications"
   | "platform-limits"
   | "no-crash"
+  | "idle"
   | "inputs"
   | "keys"
   | "params"
@@ -50,11 +55,19 @@ export abstract class Stage {
   readonly random: Random;
   abstract readonly faults: Faults;
   abstract readonly platform: VirtualPlatform;
+  readonly #sizes: Sizes;
   #events = 0;
 
   constructor(seed: number, tracing: boolean) {
     this.tracing = tracing;
     this.random = new Random(seed);
+    this.#sizes = drawSizes(seed);
+  }
+
+  /** With this seed's sizes, and with every invariant checked after every commit. */
+  define(options: Parameters<typeof resolveDefinitions>[0]): Definitions {
+    const definitions = resolveDefinitions(options);
+    return { ...definitions, settings: { ...definitions.settings, sizes: this.#sizes, invariants: "all" } };
   }
 
   /** Sees each call at the moment when it takes effect, also one whose reply is then lost. */

@@ -75,7 +75,7 @@ export class Storm implements Conditions {
   log(level: LogLevel, event: string, fields: Record<string, unknown>): void {
     const text = `${level} ${event} ${JSON.stringify(fields)}`;
     this.#world.trace(`log ${text}`);
-    if (/TypeError|RangeError|ReferenceError|Cannot read|is not a function/.test(text))
+    if (level === "error" && !/Injected|was reset|Died|channel is down|TimeoutError/.test(text))
       this.#world.violate("no-crash", text);
   }
 

@@ -3,7 +3,6 @@ import { asset } from "../../src/define/asset.ts";
 import type { Dag } from "../../src/define/dag/types.ts";
 import { dag } from "../../src/define/dag/dag.ts";
 import type { AlertChannel, Definitions, TaskCallbackContext, TaskContext } from "../../src/define/definition.ts";
-import { resolveDefinitions } from "../../src/define/scheduler/options.ts";
 import type { Task } from "../../src/define/task/types.ts";
 import { ASSET, POOL, ROUTED_QUEUE, START_MS, STORM_MS } from "./plan.ts";
 import type { CircuitPlan, DagPlan, Plan, TaskPlan } from "./plan.ts";
@@ -109,7 +108,7 @@ export function definePlan(
     if (kind === "run_failed") world.witness.notified.add(`alert ${dagId}`);
   };
   const rateLimit = pool.rateLimit && { limit: pool.rateLimit.limit, per: seconds(pool.rateLimit.per)! };
-  return resolveDefinitions({
+  return world.define({
     dags: dags.map((plan) => defineDag(world, plan)),
     pools: { [POOL]: { slots: pool.slots, rateLimit } },
     maxRunners,

@@ -18,7 +18,7 @@ export class World extends Stage {
   constructor(seed: number, tracing: boolean) {
     super(seed, tracing);
     this.plan = drawPlan(this.random);
-    this.faults = new Faults(this.random, (text) => this.trace(text));
+    this.faults = new Faults(this.random, this.clock, (text) => this.trace(text));
     this.witness = new Witness(this);
     this.storm = new Storm(this);
     this.platform = new VirtualPlatform(definePlan(this, this.plan), this.clock, this.storm);

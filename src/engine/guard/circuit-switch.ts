@@ -1,10 +1,9 @@
 // Opening and closing a circuit, with the history and the one alert that each incident gets.
 import type { Alert } from "../../contract/alert.ts";
 import { circuitOwner } from "../kernel/names.ts";
-import { putJson, sortable } from "../kernel/store.ts";
 import { clip, iso } from "../kernel/values/text.ts";
 import type { CircuitEventKind } from "../../contract/views/guards.ts";
-import { prefixes, type Circuit, type GuardState } from "./state.ts";
+import type { Circuit, GuardState } from "./state.ts";
 
 /** A service that has just recovered gets its waiters in groups that begin this small, and double. */
 const FIRST_RELEASE = 2;
@@ -29,8 +28,7 @@ function raise(state: GuardState, kind: Alert["kind"], what: string): void {
     dagId: dagId ?? undefined,
     taskId: taskId ?? undefined,
   };
-  putJson(state.store, `${prefixes.alert}${sortable(state.now)}/${sortable(id)}`, alert);
-  state.alertDueAt = Math.min(state.alertDueAt, state.now);
+  state.outgoing.addAlert(id, alert);
 }
 
 function flip(state: GuardState, circuit: Circuit, event: CircuitEventKind, reason: string, actor?: string): void {

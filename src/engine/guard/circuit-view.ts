@@ -2,7 +2,7 @@ import { formatDuration } from "../kernel/time/duration.ts";
 import type { CircuitSnapshot } from "../../contract/history.ts";
 import { circuitOwner } from "../kernel/names.ts";
 import type { CircuitState } from "../../contract/states.ts";
-import { NEVER } from "../kernel/store.ts";
+import { NEVER } from "../kernel/storage/store.ts";
 import { iso, isoOrNull } from "../kernel/values/text.ts";
 import type { CircuitView } from "../../contract/views/guards.ts";
 

@@ -1,14 +1,13 @@
 // Who gets through a circuit, and what their results do to it.
-import { formatDuration } from "../kernel/time/duration.ts";
 import type { Admission, AdmitRequest, Notice } from "../../contract/protocol.ts";
 import type { CircuitSpec } from "../../contract/spec.ts";
-import { NEVER } from "../kernel/store.ts";
+import { NEVER } from "../kernel/storage/store.ts";
+import { formatDuration } from "../kernel/time/duration.ts";
 import { iso, plural } from "../kernel/values/text.ts";
+import { callerOf, instanceKey } from "./caller.ts";
 import { closeCircuit, LARGEST_RELEASE, openCircuit } from "./circuit-switch.ts";
 import { circuitState, failuresInWindow } from "./circuit-view.ts";
-import { frontOfLine, joinLine, leaveLine } from "./line.ts";
-import { callerOf, instanceKey, type Circuit, type GuardState } from "./state.ts";
-import { wakeNow } from "./wakes.ts";
+import type { Circuit, GuardState } from "./state.ts";
 
 const RELEASE_STEP_MS = 250;
 /** How long a turn or a slot is kept for a waiter that is being woken. */
@@ -17,8 +16,8 @@ export const RESERVATION_MS = 60_000;
 export const newCircuit = (spec: CircuitSpec): Circuit => ({ spec, failuresMs: [], epoch: 0 });
 
 export function configureCircuit(state: GuardState, spec: CircuitSpec): Circuit {
-  const known = state.meta.circuit;
-  const circuit = (state.meta.circuit = known ?? newCircuit(spec));
+  const known = state.circuit;
+  const circuit = known ?? state.addCircuit(newCircuit(spec));
   // Through JSON, since the stored settings have lost their undefined fields.
   if (known && JSON.stringify(known.spec) === JSON.stringify(spec)) return circuit;
   circuit.spec = spec;
@@ -43,10 +42,10 @@ export function admitToCircuit(state: GuardState, circuit: Circuit, dagId: strin
   const { open, epoch, spec, probe } = circuit;
   const caller = callerOf(dagId, request);
   const park = (reason: string, untilMs: number | undefined): Admission => {
-    joinLine(state, dagId, request, 0);
+    state.line.join(dagId, request, 0);
     return { type: "park", reason, untilMs };
   };
-  const isCurrent = leaveLine(state, caller);
+  const isCurrent = state.line.leave(caller);
   if (!open) return { type: "pass", epoch, probe: false };
   if (circuitState(circuit, state.now) === "open") {
     const note = describeOpen(open);
@@ -55,9 +54,8 @@ export function admitToCircuit(state: GuardState, circuit: Circuit, dagId: strin
 
   const key = instanceKey(caller);
   const isItsTurn = probe?.key === key && probe.token <= caller.token && !probe.revoked;
-  if (isCurrent && (isItsTurn || (isTurnFree(state, circuit) && state.meta.waiting === 0))) {
+  if (isCurrent && (isItsTurn || (isTurnFree(state, circuit) && state.line.length === 0))) {
     circuit.probe = { key, token: caller.token, expiresAt: state.now + request.holdMs };
-    state.metaChanged = true;
     return { type: "pass", epoch, probe: true };
   }
   return park(
@@ -86,12 +84,11 @@ export function noticeToCircuit(state: GuardState, circuit: Circuit, dagId: stri
   const { probe } = circuit;
   // A result from before the circuit last opened or closed says nothing about the service now.
   const verdict = notice.verdict?.epoch === circuit.epoch ? notice.verdict : undefined;
-  leaveLine(state, caller);
+  state.line.leave(caller);
   if (!circuit.open) return verdict && countResult(state, circuit, verdict);
   if (probe?.key !== instanceKey(caller) || probe.token > caller.token) return;
   if (probe.revoked && probe.token !== caller.token) return;
 
-  state.metaChanged = true;
   if (verdict?.result === "success") closeCircuit(state, circuit);
   else if (verdict) openCircuit(state, circuit, `the probe failed with ${verdict.reason}`);
   else if (notice.graceUntilMs !== undefined) {
@@ -108,23 +105,22 @@ export function noticeToCircuit(state: GuardState, circuit: Circuit, dagId: stri
 }
 
 function releaseGroup(state: GuardState, circuit: Circuit, size: number): void {
-  for (const waiter of frontOfLine(state, size)) {
-    leaveLine(state, waiter);
-    wakeNow(state, waiter);
+  for (const waiter of state.line.front(size)) {
+    state.line.leave(waiter);
+    state.outgoing.wakeNow(waiter);
   }
   const next = { at: state.now + RELEASE_STEP_MS, size: Math.min(size * 2, LARGEST_RELEASE) };
-  circuit.release = state.meta.waiting > 0 ? next : undefined;
-  state.metaChanged = true;
+  circuit.release = state.line.length > 0 ? next : undefined;
 }
 
 /** A waiter that outlasts `maxWait` is one that its DagObject never heard of. Returns when to look again. */
 function dropForgottenWaiter(state: GuardState, { spec }: Circuit): number {
-  const [oldest] = frontOfLine(state, 1);
+  const [oldest] = state.line.front(1);
   if (!oldest) return NEVER;
   const overdueAt = oldest.since + spec.maxWaitMs + RESERVATION_MS;
   if (overdueAt > state.now) return overdueAt;
-  leaveLine(state, oldest);
-  wakeNow(state, oldest);
+  state.line.leave(oldest);
+  state.outgoing.wakeNow(oldest);
   return state.now;
 }
 
@@ -133,14 +129,14 @@ export function tendCircuit(state: GuardState, circuit: Circuit): number {
   const halfOpen = circuitState(circuit, state.now) === "half_open";
   if (halfOpen) circuit.release = undefined;
   if (circuit.release && circuit.release.at <= state.now) releaseGroup(state, circuit, circuit.release.size);
-  if (state.meta.waiting === 0) return NEVER;
+  if (state.line.length === 0) return NEVER;
   if (!halfOpen)
     return Math.min(circuit.release?.at ?? NEVER, circuit.open?.resetAfterMs ?? dropForgottenWaiter(state, circuit));
 
-  const [oldest] = isTurnFree(state, circuit) ? frontOfLine(state, 1) : [];
+  const [oldest] = isTurnFree(state, circuit) ? state.line.front(1) : [];
   if (oldest) {
-    leaveLine(state, oldest);
-    wakeNow(state, oldest);
+    state.line.leave(oldest);
+    state.outgoing.wakeNow(oldest);
     circuit.probe = { key: instanceKey(oldest), token: oldest.token, expiresAt: state.now + RESERVATION_MS };
   }
   return Math.max(circuit.probe?.expiresAt ?? 0, circuit.nextProbeAt ?? 0);

@@ -1,28 +1,24 @@
 // The rule behind each call that a TaskObject takes, and what every one of its commits does last.
 import type { InputOf, OutputOf, TaskCommands } from "../../contract/commands.ts";
 import type { CircuitSnapshot, HistoryRecord } from "../../contract/history.ts";
-import { circuitOwner } from "../kernel/names.ts";
-import type { HistoryBatch } from "../kernel/outbox.ts";
-import type { Admission, GuardRequest } from "../../contract/protocol.ts";
-import { NEVER } from "../kernel/store.ts";
-import { iso } from "../kernel/values/text.ts";
+import type { Admission, GuardRequest, RescheduleAnswer, RescheduleRequest } from "../../contract/protocol.ts";
 import type { CircuitView } from "../../contract/views/guards.ts";
+import { circuitOwner } from "../kernel/names.ts";
+import type { HistoryBatch } from "../kernel/storage/outbox.ts";
+import { NEVER } from "../kernel/storage/store.ts";
+import { iso } from "../kernel/values/text.ts";
+import { callerOf, instanceKey } from "./caller.ts";
 import { closeCircuit, describeOwner, openCircuit } from "./circuit-switch.ts";
 import { describeCircuit } from "./circuit-view.ts";
 import { admitToCircuit, configureCircuit, newCircuit, noticeToCircuit, tendCircuit } from "./circuit.ts";
-import { admitToPool, configurePool, describePool, expireSlots, noticeToPool, tendPool } from "./pool.ts";
+import { admitToPool, configurePool, describePool, noticeToPool, tendPool } from "./pool.ts";
+import { judgeReschedule } from "./reschedule.ts";
 import type { Circuit, GuardState } from "./state.ts";
-import { reschedule } from "./wakes.ts";
 
 function hearNotices(state: GuardState, { dagId, batches }: GuardRequest): void {
-  if (batches.length === 0) return;
-  const { circuit, pool, heard } = state.meta;
-  let mark = heard.find(([id]) => id === dagId);
-  if (!mark) heard.push((mark = [dagId, 0]));
+  const { circuit, pool } = state;
   for (const { seq, notices } of batches) {
-    if (seq <= mark[1]) continue;
-    // The mark is stored with the next change. A notice that changed nothing can be heard again without harm.
-    mark[1] = seq;
+    if (!state.hear(dagId, seq)) continue;
     for (const notice of notices) {
       if (circuit) noticeToCircuit(state, circuit, dagId, notice);
       if (pool) noticeToPool(state, pool, dagId, notice);
@@ -34,17 +30,27 @@ function guard(state: GuardState, request: GuardRequest): Admission[] {
   const { dagId, admit } = request;
   const circuit = request.circuit && configureCircuit(state, request.circuit);
   const pool = request.pool && configurePool(state, request.pool);
-  expireSlots(state);
+  state.holders.expire();
   hearNotices(state, request);
   if (circuit) return admit.map((one) => admitToCircuit(state, circuit, dagId, one));
   return pool ? admit.map((one) => admitToPool(state, pool, dagId, one)) : [];
+}
+
+function reschedule(state: GuardState, request: RescheduleRequest): RescheduleAnswer {
+  const answer = judgeReschedule(request, state.now);
+  if ("grant" in answer) {
+    const caller = callerOf(request.dagId, request);
+    const counter = `${instanceKey(caller)}/${request.clears}/${request.tryNumber}/${request.source}`;
+    state.outgoing.wakeAt(answer.grant.wakeAtMs, counter, { ...caller, count: answer.grant.count });
+  }
+  return answer;
 }
 
 const snapshotOf = (state: GuardState, { spec, failuresMs, open }: Circuit): CircuitSnapshot => ({
   spec,
   failuresMs,
   open,
-  waiting: state.meta.waiting,
+  waiting: state.line.length,
 });
 
 const view = (state: GuardState, circuit: Circuit): CircuitView =>
@@ -66,11 +72,11 @@ export const guardRules: {
 } = {
   guard: (state, request) => ({
     admissions: guard(state, request),
-    behind: state.meta.circuitUnsent === true || state.alertDueAt !== NEVER,
+    behind: state.isCircuitUnsent || state.outgoing.owesAlert,
   }),
   reschedule,
   // Asking after a circuit that was never used stores nothing.
-  getCircuit: (state, { spec }) => view(state, { ...(state.meta.circuit ?? newCircuit(spec)), spec }),
+  getCircuit: (state, { spec }) => view(state, { ...(state.circuit ?? newCircuit(spec)), spec }),
   openCircuit(state, { spec, actor, reason, untilMs }) {
     const circuit = configureCircuit(state, spec);
     const why = `opened by ${actor}${reason === undefined ? "" : `: ${reason}`}`;
@@ -85,13 +91,12 @@ export const guardRules: {
     return view(state, circuit);
   },
   getPool(state, { spec }) {
-    expireSlots(state);
+    state.holders.expire();
     return describePool(state, configurePool(state, spec));
   },
   resizePool(state, { spec, slots, actor }) {
     const pool = configurePool(state, spec);
     pool.resizedTo = slots ?? undefined;
-    state.metaChanged = true;
     tendPool(state, pool);
     const resized = describePool(state, pool);
     state.audit(actor, "pool.resize", `The pool "${resized.name}": ${resized.slots} slots`);
@@ -101,16 +106,15 @@ export const guardRules: {
 
 /** Returns when the object must wake next. */
 export function settleGuard(state: GuardState): number {
-  const { circuit, pool } = state.meta;
+  const { circuit, pool } = state;
   const tendAt = Math.min(circuit ? tendCircuit(state, circuit) : NEVER, pool ? tendPool(state, pool) : NEVER);
   state.saveOutboxAndMeta();
-  const sendAt = Math.max(state.pausedUntil, Math.min(state.wakeDueAt, state.alertDueAt));
-  return Math.min(tendAt, sendAt, state.outbox.sendAt);
+  return Math.min(tendAt, state.outgoing.dueAt, state.outbox.sendAt);
 }
 
 export function takeGuardHistory(state: GuardState): HistoryBatch {
-  const { circuit, circuitUnsent } = state.meta;
-  const snapshot = circuit && circuitUnsent ? JSON.stringify(snapshotOf(state, circuit)) : undefined;
+  const { circuit } = state;
+  const snapshot = circuit && state.isCircuitUnsent ? JSON.stringify(snapshotOf(state, circuit)) : undefined;
   const records: HistoryRecord[] = [];
   if (snapshot)
     records.push({
@@ -123,8 +127,7 @@ export function takeGuardHistory(state: GuardState): HistoryBatch {
   const settle = (written: boolean): void => {
     taken = true;
     if (!written || !circuit || snapshot !== JSON.stringify(snapshotOf(state, circuit))) return;
-    state.meta.circuitUnsent = undefined;
-    state.metaChanged = true;
+    state.circuitSent();
   };
-  return state.outbox.take(state, { records, settle }, () => taken && state.meta.circuitUnsent === true);
+  return state.outbox.take({ records, settle }, () => taken && state.isCircuitUnsent);
 }

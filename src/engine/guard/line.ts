@@ -1,49 +1,64 @@
-// The instances that are parked on a circuit or a pool: live ones before a backfill's, by priority, then oldest first.
 import type { AdmitRequest } from "../../contract/protocol.ts";
-import { listJson, putJson, readJson, sortable } from "../kernel/store.ts";
-import { callerOf, instanceKey, prefixes, type Caller, type GuardState } from "./state.ts";
+import type { ObjectState } from "../kernel/storage/object-state.ts";
+import { listJson, putJson, readJson, sortable } from "../kernel/storage/store.ts";
+import { callerOf, instanceKey, type Caller } from "./caller.ts";
 
 export interface Waiter extends Caller {
   priority: number;
   since: number;
 }
 
+const LINE = "line/";
+const PLACE = "place/";
 /** Turns a priority, which may be negative, into a key that puts the highest first. */
 const HIGHEST_PRIORITY = 1e15;
 /** Sorts after every digit. */
 const BEHIND_LIVE = "backfill/";
 
-function count(state: GuardState, change: number): void {
-  state.meta.waiting += change;
-  state.metaChanged = true;
-  if (state.meta.circuit) state.circuitChanged();
-}
+/** The instances that are parked on a circuit or a pool: live ones before a backfill's, by priority, then oldest first. */
+export class WaitingLine {
+  readonly #state: ObjectState;
+  readonly #stored: { waiting: number };
+  readonly #onChange: () => void;
 
-/** Unless the instance has since come back with a newer token. Returns false in that case. */
-export function leaveLine(state: GuardState, caller: Caller): boolean {
-  if (state.meta.waiting === 0) return true;
-  const placeKey = prefixes.place + instanceKey(caller);
-  const place = readJson<{ key: string; token: number }>(state.store, placeKey);
-  if (!place) return true;
-  if (place.token > caller.token) return false;
-  state.store.delete(place.key);
-  state.store.delete(placeKey);
-  count(state, -1);
-  return true;
-}
+  constructor(state: ObjectState, onChange: () => void) {
+    this.#state = state;
+    this.#stored = state.meta.part({ waiting: 0 });
+    this.#onChange = onChange;
+  }
 
-export function joinLine(state: GuardState, dagId: string, request: AdmitRequest, priority: number): void {
-  const caller = callerOf(dagId, request);
-  if (!leaveLine(state, caller)) return;
-  const { dagId: dag, runId, taskId, mapIndex, token } = caller;
-  const order = `${request.backfill ? BEHIND_LIVE : ""}${sortable(HIGHEST_PRIORITY - priority)}/${sortable(request.readyAtMs)}/${sortable(token)}`;
-  const key = `${prefixes.line}${order}/${dag}/${runId}/${taskId}/${mapIndex}`;
-  putJson(state.store, key, { ...caller, priority, since: state.now });
-  putJson(state.store, prefixes.place + instanceKey(caller), { key, token });
-  count(state, 1);
-}
+  get length(): number {
+    return this.#stored.waiting;
+  }
 
-export const frontOfLine = (state: GuardState, limit: number): Waiter[] =>
-  state.meta.waiting === 0 || limit <= 0
-    ? []
-    : listJson<Waiter>(state.store, { prefix: prefixes.line, limit }).map(([, waiter]) => waiter);
+  front(limit: number): Waiter[] {
+    if (this.length === 0 || limit <= 0) return [];
+    return listJson<Waiter>(this.#state.store, { prefix: LINE, limit }).map(([, waiter]) => waiter);
+  }
+
+  /** Unless the instance has since come back with a newer token. Returns false in that case. */
+  leave(caller: Caller): boolean {
+    const { store } = this.#state;
+    const placeKey = PLACE + instanceKey(caller);
+    const place = this.length === 0 ? undefined : readJson<{ key: string; token: number }>(store, placeKey);
+    if (!place) return true;
+    if (place.token > caller.token) return false;
+    store.delete(place.key);
+    store.delete(placeKey);
+    this.#stored.waiting--;
+    this.#onChange();
+    return true;
+  }
+
+  join(dagId: string, request: AdmitRequest, priority: number): void {
+    const { store, now } = this.#state;
+    const caller = callerOf(dagId, request);
+    if (!this.leave(caller)) return;
+    const order = [HIGHEST_PRIORITY - priority, request.readyAtMs, caller.token].map(sortable).join("/");
+    const key = `${LINE}${request.backfill ? BEHIND_LIVE : ""}${order}/${instanceKey(caller)}`;
+    putJson(store, key, { ...caller, priority, since: now });
+    putJson(store, PLACE + instanceKey(caller), { key, token: caller.token });
+    this.#stored.waiting++;
+    this.#onChange();
+  }
+}

@@ -1,24 +1,10 @@
 import type { CircuitSnapshot } from "../../contract/history.ts";
-import { ObjectState } from "../kernel/object-state.ts";
-import type { InstanceAddress } from "../../contract/protocol.ts";
-import type { PoolSpec } from "../../contract/spec.ts";
-import { firstTime, listJson, NEVER, type Store } from "../kernel/store.ts";
-
-/** An instance, as a TaskObject knows it. */
-export interface Caller extends InstanceAddress {
-  dagId: string;
-}
-
-export const callerOf = (dagId: string, { runId, taskId, mapIndex, token }: InstanceAddress): Caller => ({
-  dagId,
-  runId,
-  taskId,
-  mapIndex,
-  token,
-});
-
-export const instanceKey = ({ dagId, runId, taskId, mapIndex }: Caller): string =>
-  `${dagId}/${runId}/${taskId}/${mapIndex}`;
+import type { PoolSpec, Settings } from "../../contract/spec.ts";
+import { ObjectState } from "../kernel/storage/object-state.ts";
+import type { Store } from "../kernel/storage/store.ts";
+import { Holders } from "./holders.ts";
+import { WaitingLine } from "./line.ts";
+import { Outgoing } from "./outgoing.ts";
 
 export interface Circuit extends Omit<CircuitSnapshot, "waiting"> {
   epoch: number;
@@ -41,50 +27,69 @@ export interface Pool {
   starts: [until: number, count: number][];
 }
 
-export interface Holder extends Caller {
-  since: number;
-  expiresAt: number;
-  /** Set aside for a waiter that is being woken. */
-  reserved?: true;
+interface CircuitPart {
+  circuit: Circuit | undefined;
+  circuitUnsent: true | undefined;
 }
-
-interface GuardMeta {
-  /** The last batch of notices heard from each DAG. */
-  heard: [dagId: string, seq: number][];
-  waiting: number;
-  circuit?: Circuit;
-  circuitUnsent?: true;
-  pool?: Pool;
-}
-
-export const prefixes = { line: "line/", place: "place/", slot: "slot/", wake: "wake/", alert: "alert/" } as const;
 
 /** One TaskObject: a task's reschedule counters and its circuit, or a shared circuit, or a pool. */
-export class GuardState extends ObjectState<GuardMeta> {
+export class GuardState extends ObjectState {
   readonly name: string;
   readonly raisesAlerts: boolean;
-  /** By storage key. */
-  readonly holders: Map<string, Holder>;
-  /** No wake-up or alert is due before these, and none is sent before `pausedUntil`. */
-  wakeDueAt: number;
-  alertDueAt: number;
-  pausedUntil = 0;
-  failedSends = 0;
+  readonly line = new WaitingLine(this, () => this.circuit && this.circuitChanged());
+  readonly holders = new Holders(this);
+  readonly outgoing = new Outgoing(this);
+  readonly #circuit = this.meta.part<CircuitPart>({ circuit: undefined, circuitUnsent: undefined });
+  readonly #pool = this.meta.part<{ pool: Pool | undefined }>({ pool: undefined });
+  /** The last batch of notices from each DAG. One that changed nothing can be heard again without harm. */
+  readonly #heard = this.meta.lazyPart<{ heard: [dagId: string, seq: number][] }>({ heard: [] }).heard;
 
-  constructor(store: Store, now: number, name: string, raisesAlerts: boolean) {
-    super(store, now, { heard: [], waiting: 0 });
+  constructor(store: Store, now: number, name: string, { alertChannels, sizes }: Settings) {
+    super(store, now, sizes);
     this.name = name;
-    this.raisesAlerts = raisesAlerts;
-    this.holders = new Map(listJson<Holder>(store, { prefix: prefixes.slot, limit: NEVER }));
-    this.wakeDueAt = firstTime(store, prefixes.wake);
-    this.alertDueAt = firstTime(store, prefixes.alert);
-    if (this.meta.circuitUnsent) this.outbox.schedule(now);
+    this.raisesAlerts = alertChannels.length > 0;
+    if (this.isCircuitUnsent) this.outbox.schedule();
+  }
+
+  /** Only circuit.ts and circuit-switch.ts change it. */
+  get circuit(): Circuit | undefined {
+    return this.#circuit.circuit;
+  }
+
+  /** Only pool.ts changes it. */
+  get pool(): Pool | undefined {
+    return this.#pool.pool;
+  }
+
+  get isCircuitUnsent(): boolean {
+    return this.#circuit.circuitUnsent ?? false;
+  }
+
+  addCircuit(circuit: Circuit): Circuit {
+    return (this.#circuit.circuit = circuit);
+  }
+
+  addPool(pool: Pool): Pool {
+    return (this.#pool.pool = pool);
   }
 
   /** For a change that the list of circuits shows. */
   circuitChanged(): void {
-    this.metaChanged = this.meta.circuitUnsent = true;
-    this.outbox.schedule(this.now);
+    this.#circuit.circuitUnsent = true;
+    this.outbox.schedule();
+  }
+
+  circuitSent(): void {
+    this.#circuit.circuitUnsent = undefined;
+  }
+
+  /** Returns whether the batch is new. */
+  hear(dagId: string, seq: number): boolean {
+    const mark = this.#heard.find(([id]) => id === dagId);
+    if (mark && seq <= mark[1]) return false;
+    if (mark) mark[1] = seq;
+    else this.#heard.push([dagId, seq]);
+    return true;
   }
 
   audit(actor: string, action: string, detail: string, dagId?: string): void {

@@ -1,5 +1,5 @@
 // Names of objects and runs. DAG, task and pool names hold no "/", so these cannot collide.
-import type { CircuitSpec } from "../../contract/spec.ts";
+import type { CircuitSpec, TaskSpec } from "../../contract/spec.ts";
 
 /** The DagObject that carries work which belongs to no DAG. A DAG's id cannot start with "$". */
 export const SYSTEM_DAG = "$bide";
@@ -31,4 +31,19 @@ export function circuitOwner(name: string): CircuitOwner {
   if (kind === "shared") return { dagId: null, taskId: null, key: parts.join("/") };
   const [dagId = null, taskId = null, ...key] = parts;
   return { dagId, taskId, key: key.length > 0 ? key.join("/") : null };
+}
+
+/** The TaskObjects that a task asks before it starts, less a circuit whose name only its `key` can tell. */
+export function guardsOf(dagId: string, spec: TaskSpec | undefined): string[] | undefined {
+  if (!spec?.circuit && spec?.pool === undefined) return undefined;
+  const { id, circuit, pool } = spec;
+  return [
+    ...(circuit && !circuit.split ? [circuitObjectName(dagId, id, circuit)] : []),
+    ...(pool === undefined ? [] : [poolObjectName(pool)]),
+  ];
+}
+
+export function isGuardedBy(dagId: string, spec: TaskSpec, name: string): boolean {
+  if (spec.circuit?.split && name.startsWith(circuitObjectName(dagId, spec.id, spec.circuit, ""))) return true;
+  return guardsOf(dagId, spec)?.includes(name) ?? false;
 }

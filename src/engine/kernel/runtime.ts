@@ -3,7 +3,7 @@ import type { Caller, DagCommands, TaskCommands } from "../../contract/commands.
 import type { HistoryRecord } from "../../contract/history.ts";
 import type { QueueMessage } from "../../contract/protocol.ts";
 import type { LogLevel } from "../../contract/states.ts";
-import type { Store } from "./store.ts";
+import type { Store } from "./storage/store.ts";
 
 export interface Runtime {
   /** The Worker's bindings, as tasks receive them. */

@@ -15,6 +15,11 @@ import { VirtualObject } from "./object.ts";
 import { Process } from "./process.ts";
 import { carry, type Surroundings } from "./surroundings.ts";
 
+const withInvariants = (definitions: Definitions): Definitions => ({
+  ...definitions,
+  settings: { invariants: "memory", ...definitions.settings },
+});
+
 /** Cloudflare in memory and on a virtual clock, running the product's own objects and consumer. */
 export class VirtualPlatform {
   readonly history = new MemoryHistory();
@@ -112,7 +117,8 @@ export class VirtualPlatform {
       ...this.#around,
       kind,
       name,
-      createHost: (storage, process) => new Host(name, storage, this.#runtimeFor(process), this.definitions),
+      createHost: (storage, process) =>
+        new Host(name, storage, this.#runtimeFor(process), withInvariants(this.definitions)),
     });
     this.objects[kind].set(name, object);
     return object;

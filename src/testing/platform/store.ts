@@ -1,5 +1,5 @@
 import { type default as BTree, EmptyBTree } from "sorted-btree";
-import type { Range, Store } from "../../engine/kernel/store.ts";
+import type { Range, Store } from "../../engine/kernel/storage/store.ts";
 
 /** An object's rows and its alarm, with a journal that can undo all that is not yet durable. */
 export class MemoryStore implements Store {

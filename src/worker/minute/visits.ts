@@ -1,5 +1,5 @@
 import type { DagCommands, InputOf } from "../../contract/commands.ts";
-import { MESSAGE_VERSION, type VisitMessage } from "../../contract/protocol.ts";
+import type { VisitMessage } from "../../contract/protocol.ts";
 import type { Runtime } from "../../engine/kernel/runtime.ts";
 
 /** The minute trigger visits two lists, so it makes at most twice this many calls itself. */
@@ -16,7 +16,6 @@ export async function visitDags(
   input: InputOf<DagCommands["visit"]>,
 ): Promise<void> {
   const messages = groups(dagIds.slice(DIRECT_VISITS), DAGS_PER_MESSAGE).map((group): VisitMessage => ({
-    v: MESSAGE_VERSION,
     type: "visit",
     dagIds: group,
     ...input,

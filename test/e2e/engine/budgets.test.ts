@@ -17,7 +17,6 @@ const ceilings = {
   queueBatchLength: 100,
   queueBatchBytes: 256_000,
   queueMessageBytes: 128_000,
-  unversionedMessages: 0,
 };
 
 async function peaksOf(bide: Deployment) {

@@ -2,8 +2,7 @@ import type { DagCommands, InputOf, OutputOf } from "../../../src/contract/comma
 import type { Runtime } from "../../../src/engine/kernel/runtime.ts";
 import type { Dag } from "../../../src/define/dag/types.ts";
 import type { TaskContext } from "../../../src/define/definition.ts";
-import { resolveDefinitions } from "../../../src/define/scheduler/options.ts";
-import { createService, type Service } from "../../../src/operations/service.ts";
+import { createService, type Scope } from "../../../src/operations/service.ts";
 import type { Call } from "../../../src/testing/platform/conditions.ts";
 import { VirtualPlatform } from "../../../src/testing/platform/platform.ts";
 import { Faults } from "../faults.ts";
@@ -14,12 +13,12 @@ import type { Situation, SituationCounts } from "./situations.ts";
 
 export const DAG_ID = "pipeline";
 export const actor = "operator";
-export const baseUrl = "https://bide.example";
+const baseUrl = "https://bide.example";
 
 /** One DAG in several versions, under the storm, with a model that follows what the operator does. */
 export abstract class MeaningWorld extends Stage {
-  readonly faults = new Faults(this.random, (text) => this.trace(text));
-  readonly platform = new VirtualPlatform(resolveDefinitions({ dags: [] }), this.clock, new Storm(this));
+  readonly faults = new Faults(this.random, this.clock, (text) => this.trace(text));
+  readonly platform = new VirtualPlatform(this.define({ dags: [] }), this.clock, new Storm(this));
   readonly client: Runtime = this.platform.client(actor);
   readonly #judged: SituationCounts = {};
   readonly #settings = {
@@ -45,8 +44,8 @@ export abstract class MeaningWorld extends Stage {
     this.#judged[situation] = (this.#judged[situation] ?? 0) + 1;
   }
 
-  get service(): Service {
-    return createService(this.client, this.platform.definitions);
+  get scope(): Scope {
+    return { ...createService(this.client, this.platform.definitions), actor, http: { baseUrl, byOperator: true } };
   }
 
   /** Reads a public view, past the storm. */
@@ -65,7 +64,7 @@ export abstract class MeaningWorld extends Stage {
   /** Old and new code run side by side, for up to `overlapMs`. */
   deploy(dag: Dag, overlapMs: number): void {
     const { random, platform } = this;
-    platform.definitions = resolveDefinitions({ dags: [dag], ...this.#settings });
+    platform.definitions = this.define({ dags: [dag], ...this.#settings });
     const object = platform.objects.dag.get(DAG_ID);
     if (overlapMs === 0) object?.evict();
     else this.later(random.int(0, overlapMs), () => object?.evict());

@@ -1,5 +1,5 @@
 import { limits } from "../../../contract/limits.ts";
-import { NEVER } from "../store.ts";
+import { NEVER } from "../storage/store.ts";
 
 /** The last moment that a Date can hold. */
 const LAST_DATE_MS = 8.64e15;

@@ -89,7 +89,6 @@ function meterBindings(env: object, current: () => Invocation) {
         note("queueBatchLength", messages.length);
         note("queueBatchBytes", utf8Bytes(JSON.stringify(messages)));
         for (const { body } of messages) note("queueMessageBytes", utf8Bytes(JSON.stringify(body)));
-        note("unversionedMessages", messages.filter(({ body }) => body.v === undefined).length);
         return subrequest(BIDE_QUEUE.sendBatch(messages));
       },
     },

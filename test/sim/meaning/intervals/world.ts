@@ -4,7 +4,7 @@ import type { Reprocess } from "../../../../src/contract/views/dag.ts";
 import type { RunView } from "../../../../src/contract/views/run.ts";
 import { dag } from "../../../../src/define/dag/dag.ts";
 import type { TaskContext } from "../../../../src/define/definition.ts";
-import { startRun } from "../../../../src/operations/runs/start.ts";
+import { ask } from "../../../../src/operations/index.ts";
 import { START_MS } from "../../plan.ts";
 import { checkParams, paramsSchema, type Params } from "../params.ts";
 import { OutsideService } from "../service.ts";
@@ -147,7 +147,7 @@ export class IntervalsWorld extends MeaningWorld {
   #runByHand(): Promise<unknown> {
     const atMs = this.random.maybe(0.5, () => this.random.int(START_MS, this.clock.nowMs));
     const logicalDate = atMs === undefined ? undefined : new Date(atMs).toISOString();
-    return startRun(this.service, DAG_ID, { logicalDate }, { trigger: "api", actor });
+    return ask(this.scope, "trigger", { dagId: DAG_ID, query: {}, body: { logicalDate } });
   }
 
   #backfill(): Promise<unknown> {

@@ -1,7 +1,7 @@
 // What people do to the runs while the storm lasts. Their calls meet the same faults as any other.
-import { sendEvent, startRun } from "../../../../src/operations/runs/start.ts";
+import { ask } from "../../../../src/operations/index.ts";
 import { STORM_MS } from "../../plan.ts";
-import { actor, baseUrl, DAG_ID } from "../world.ts";
+import { actor, DAG_ID } from "../world.ts";
 import { keyOf } from "./events.ts";
 import { drawItem, drawList } from "./lists.ts";
 import { givesList, type TaskPlan } from "./plan.ts";
@@ -61,13 +61,14 @@ export class Operator {
 
   #start(runId: string): Promise<unknown> {
     const params = { batch: `batch${++this.#serial}` };
-    const options = { trigger: "api", actor, baseUrl } as const;
-    return startRun(this.#world.service, DAG_ID, { runId, params }, options);
+    return ask(this.#world.scope, "trigger", { dagId: DAG_ID, query: {}, body: { runId, params } });
   }
 
   #send(runId: string, taskId: string, key?: string): Promise<unknown> {
     const value = { name: `event${++this.#serial}` };
-    return sendEvent(this.#world.service, { dagId: DAG_ID, runId, taskId, value, actor, key });
+    const call = { dagId: DAG_ID, runId, taskId, body: value };
+    const { scope } = this.#world;
+    return key === undefined ? ask(scope, "sendEvent", call) : ask(scope, "receiveEvent", { ...call, query: { key } });
   }
 
   async #act(action: (typeof actions)[number], runId: string): Promise<unknown> {

@@ -1,0 +1,72 @@
+// Each execution has its own params and inputs, so that no task sees another's changes. It pays for those that it reads.
+import type { Lease, LeasedRun } from "../contract/protocol.ts";
+import type { ErrorView } from "../contract/views/common.ts";
+import type { DagDefinition } from "../define/definition.ts";
+import { FailError } from "../define/errors.ts";
+import { parseParams } from "../define/params/check.ts";
+import { fromParams, hasKeptParams } from "./kept-values.ts";
+
+/** Gives `target` a field that is worked out when it is first read, and is an ordinary one from then on. */
+function defineLazily(target: object, name: string, make: () => unknown): void {
+  let held: { value: unknown } | undefined;
+  const set = (value: unknown): unknown => {
+    held = { value };
+    // This fails on an object that the task has frozen, which then goes on with `held`.
+    Reflect.defineProperty(target, name, { value, writable: true, enumerable: true, configurable: true });
+    return value;
+  };
+  Object.defineProperty(target, name, {
+    get: () => (held ? held.value : set(make())),
+    set,
+    enumerable: true,
+    configurable: true,
+  });
+}
+
+const isPlainObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+
+/** False for what a schema's transform may give and a clone would not keep, such as a class's instance. */
+function clonesWell(value: unknown): boolean {
+  if (Array.isArray(value) || isPlainObject(value)) return Object.values(value).every(clonesWell);
+  return value === null || value instanceof Date || !["object", "function", "symbol"].includes(typeof value);
+}
+
+function lazyCopy(template: Record<string, unknown>): object {
+  const copy = { ...template };
+  for (const [name, value] of Object.entries(template)) {
+    if (typeof value === "object" && value !== null) defineLazily(copy, name, () => structuredClone(value));
+  }
+  return copy;
+}
+
+/** Throws if today's schema refuses the run's params. */
+export function ownParams(dag: DagDefinition, run: LeasedRun): unknown {
+  const parse = (): unknown => parseParams(dag, run.params, run.pinnedParams);
+  if (!hasKeptParams(run)) return parse();
+  const template = fromParams(run, dag, "parsed", () => {
+    const parsed = parse();
+    return isPlainObject(parsed) && clonesWell(parsed) ? parsed : undefined;
+  });
+  return template ? lazyCopy(template) : parse();
+}
+
+/** A short input is not worth putting off, and shows its value when it is printed. */
+const LONG_INPUT = 1_000;
+
+export function ownInputs({ inputs }: Lease, misread: (error: ErrorView) => void): Record<string, unknown> {
+  const isShort = (json: string | undefined): json is string => json !== undefined && json.length <= LONG_INPUT;
+  const parsed = Object.fromEntries(
+    inputs.map(({ taskId, json }) => [taskId, isShort(json) ? JSON.parse(json) : undefined]),
+  );
+  for (const { taskId, json, unreadable } of inputs) {
+    if (json !== undefined && json.length > LONG_INPUT) defineLazily(parsed, taskId, () => JSON.parse(json));
+    if (!unreadable) continue;
+    const get = (): never => {
+      misread(unreadable);
+      throw new FailError(unreadable.message);
+    };
+    Object.defineProperty(parsed, taskId, { get });
+  }
+  return parsed;
+}

@@ -1,0 +1,47 @@
+// What circuits and pools get to hear of a report.
+import type { Notice, Report } from "../../../contract/protocol.ts";
+import type { Dag } from "../dag.ts";
+import type { Instance } from "../model/run.ts";
+import { releaseIfUnwanted } from "../waits/wake.ts";
+
+export type Verdict = NonNullable<Notice["verdict"]>["result"] | undefined;
+
+/** Tells the circuit and the pool how it ended, except the one that it now waits at. `held` is from before the lease. */
+export function notifyGuards(
+  dag: Dag,
+  { spec }: Instance,
+  report: Report,
+  held: Instance["guards"],
+  verdict: Verdict,
+): void {
+  const { outcome, circuit: pass, runId, taskId, mapIndex, token } = report;
+  const address = { runId, taskId, mapIndex, token };
+  const parkedOn = outcome.type === "parked" ? outcome.on : undefined;
+  const resumesAt = outcome.type === "rescheduled" ? outcome.grant.wakeAtMs : undefined;
+
+  const circuit = pass?.name ?? held?.circuit;
+  const counts = verdict === "success" ? spec?.circuit?.windowMs === undefined : verdict !== undefined;
+  if (circuit !== undefined && !parkedOn && (counts || pass?.probe !== false)) {
+    const reason = outcome.type === "error" ? `${outcome.error.name}: ${outcome.error.message}` : undefined;
+    const told = verdict && pass && { result: verdict, epoch: pass.epoch, reason };
+    dag.notices.add(circuit, { ...address, verdict: told, holdUntilMs: resumesAt });
+  }
+
+  const pool = report.pool ?? held?.pool;
+  const holdsPool = outcome.type === "rescheduled" && outcome.decision.holdPool;
+  if (pool !== undefined && parkedOn !== "pool")
+    dag.notices.add(pool, { ...address, holdUntilMs: holdsPool ? resumesAt : undefined });
+  // A deploy has moved the task to another pool since it was woken.
+  if (held?.pool !== undefined && held.pool !== pool) dag.notices.add(held.pool, address);
+}
+
+/** A report that is late or repeated changes no instance. It only shows that its code no longer runs. */
+export function onStaleReport(dag: Dag, { outcome, circuit, pool, runId, taskId, mapIndex, token }: Report): void {
+  const address = { runId, taskId, mapIndex, token };
+  dag.slots.freeRevoked(token);
+  for (const name of [circuit?.probe ? circuit.name : undefined, outcome.type === "parked" ? outcome.name : pool]) {
+    if (name === undefined) continue;
+    if (outcome.type === "parked") releaseIfUnwanted(dag, name, address);
+    else dag.notices.add(name, address);
+  }
+}

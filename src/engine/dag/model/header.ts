@@ -1,0 +1,62 @@
+import type { AssetUpdate } from "../../../contract/protocol.ts";
+import type { RunState, RunTrigger, TaskCounts } from "../../../contract/states.ts";
+
+/** What is stored of a run besides its instances. */
+export interface RunHeader {
+  /** Missing in format 1. */
+  format?: number;
+  /** Never used again, even when a deleted run's id is. */
+  seq: number;
+  runId: string;
+  state: RunState;
+  trigger: RunTrigger;
+  triggeredBy?: string;
+  graphId: number;
+  backfillId?: string;
+  assets?: AssetUpdate[];
+
+  /** Missing when they are large and have a row of their own. */
+  params?: string;
+  pinnedParams?: string;
+  /** The digest of the params as they were sent, if defaults have been filled in since. */
+  sentParams?: string;
+
+  logicalDate: number;
+  /** Either end is the logical date, unless it is given. */
+  intervalStart?: number;
+  intervalEnd?: number;
+  createdAt: number;
+  startedAt?: number;
+  endedAt?: number;
+  timeoutAt?: number;
+  deadlineAt?: number;
+
+  late?: true;
+  /** Its timeout, and not a person, cancelled the tasks that are cancelled. */
+  timedOut?: true;
+  note?: string;
+  /** Kept once it has ended, so that reading it needs no instance. */
+  counts?: TaskCounts;
+  /** Set once `maxConsecutiveFailedRuns` has counted it: which failure of the DAG it was, or 0. */
+  failureNumber?: number;
+
+  key?: string;
+  /** Its place among the runs with its key, and in the queue of runs. */
+  keyEntry?: string;
+  queueEntry?: string;
+  /** It is listed by logical date, for `dependsOnPast`. */
+  dated?: true;
+
+  /** Sets its idempotency keys apart from those of a deleted run with the same id. */
+  keyRound?: number;
+  /** Those of tasks that have left the graph, the latest last. */
+  leftKeyRounds?: [taskId: string, keyRound: number][];
+  hasItemKeys?: true;
+
+  /** For each task that waits for an event: the secret behind its URLs, how many events it has used up, who sent one. */
+  eventKeys?: Record<string, string>;
+  eventRounds?: Record<string, number>;
+  eventSenders?: Record<string, string>;
+  /** Those whose URLs of format 1, which hold the bare secret, are still good. */
+  bareEventKeys?: string[];
+}

@@ -1,0 +1,58 @@
+import type { ErrorView } from "../../../contract/views/common.ts";
+
+/** An instance's tries. The latest lives here, and gets a record of its own only when a retry or a clear replaces it. */
+export class Tries {
+  /** Begun, over all clears; and how many of them before the last clear. */
+  count: number;
+  beforeClear: number;
+  /** The latest has no record of its own yet. */
+  isOpen = false;
+  startedAt: number | undefined;
+  endedAt: number | undefined;
+  ranOn: string | undefined;
+  error: ErrorView | undefined;
+  retryReason: string | undefined;
+  /** `when` has said yes, and is not asked again. */
+  whenHeld = false;
+
+  // Within the latest try.
+  reschedules = 0;
+  firstRescheduleAt: number | undefined;
+  pokes = 0;
+  parks = 0;
+  loggedBytes = 0;
+
+  /** Lost executions in all. */
+  redeliveries = 0;
+  // Since its code last ran.
+  losses = 0;
+  firstParkedAt: number | undefined;
+  postponedSince: number | undefined;
+
+  constructor(beforeClear = 0) {
+    this.count = this.beforeClear = beforeClear;
+  }
+
+  /** The try that is under way, or that would begin next. */
+  get number(): number {
+    return this.count + (this.isOpen ? 0 : 1);
+  }
+
+  get retriesUsed(): number {
+    return this.number - 1 - this.beforeClear;
+  }
+
+  open(startedAt: number): void {
+    if (this.isOpen) return;
+    this.count++;
+    this.isOpen = true;
+    this.startedAt = startedAt;
+    this.endedAt = this.error = this.retryReason = undefined;
+  }
+
+  close(): void {
+    this.isOpen = false;
+    this.firstRescheduleAt = undefined;
+    this.reschedules = this.pokes = this.parks = this.loggedBytes = 0;
+  }
+}

@@ -1,0 +1,68 @@
+// What else must begin again when instances of a run are cleared or marked.
+import type { Dag } from "../dag.ts";
+import type { Instance, Run } from "../model/run.ts";
+import { hasStaleItems } from "../storage/values.ts";
+
+/** For each task that a change reaches: all of it, or the items with these indexes. A large run's would not fit in memory. */
+export type Reach = Map<Instance, "whole" | Set<number>>;
+
+export function pickItems(dag: Dag, task: Instance, test: (item: Instance) => unknown): number[] {
+  const picked = task.run.itemsOf(task).flatMap((item) => (test(item) ? item.mapIndex : []));
+  dag.runs.dropCopies(task);
+  return picked;
+}
+
+export function addToReach(reach: Reach, { parent, isItem, mapIndex }: Instance): void {
+  const known = reach.get(parent);
+  reach.set(parent, !isItem || known === "whole" ? "whole" : (known ?? new Set<number>()).add(mapIndex));
+}
+
+/** A follower begins again if it was blocked, or has yet to use what is going away. One that has ended stays. */
+function follow(dag: Dag, task: Instance, reach: Reach): "whole" | number[] {
+  const { run, shape, ended, items, source } = task;
+  const isOpen = task.state === "cancelled" || (!ended && task.state !== "pending");
+  if (ended?.marked) return [];
+  if (!items?.length) return isOpen || ended?.ruledOut ? "whole" : [];
+  if (!isOpen) return items.all.ruledOut > 0 ? pickItems(dag, task, (item) => item.ended?.ruledOut) : [];
+
+  const changed = source && reach.get(source);
+  if (!(changed instanceof Set) || shape.inputs.some((input) => reach.has(run.task(input)))) return "whole";
+  return pickItems(
+    dag,
+    task,
+    (item) => changed.has(item.mapIndex) || item.ended?.ruledOut || item.state === "cancelled",
+  );
+}
+
+/**
+ * Spreads a change from `chosen` to all that follows, or without `downstream` to what depends on it.
+ * `marked` is changed too, but by other means.
+ */
+export function spread(dag: Dag, run: Run, chosen: Reach, downstream: boolean, marked?: Instance): Reach {
+  const reach: Reach = new Map();
+  for (const task of run.tasks) {
+    if (marked?.parent === task) {
+      addToReach(reach, task.ended?.marked ? task : marked);
+      continue;
+    }
+    const follows = task.upstream.some((upstream) => reach.has(upstream));
+    const followed = !follows ? [] : downstream ? "whole" : follow(dag, task, reach);
+    const own = chosen.get(task) ?? new Set();
+    if (followed === "whole" || own === "whole") reach.set(task, "whole");
+    else if (own.size + followed.length > 0) {
+      // An item cannot run by itself against a list that has gone, or under a task that was given its output by hand.
+      const listIsGone = hasStaleItems(task) || reach.get(task.source ?? task) === "whole";
+      reach.set(task, listIsGone ? "whole" : new Set([...own, ...followed].sort((a, b) => a - b)));
+    }
+  }
+  return reach;
+}
+
+/** The tasks that follow these, at any distance. */
+export function descendants(run: Run, tasks: Set<Instance>): Set<Instance> {
+  const found = new Set<Instance>();
+  for (const task of run.tasks) {
+    if (task.upstream.some((upstream) => tasks.has(upstream) || found.has(upstream))) found.add(task);
+  }
+  return found;
+}

@@ -1,0 +1,47 @@
+import type { NewRun, TriggerInput } from "../../../contract/commands.ts";
+import { hasEventTask } from "../../../contract/spec.ts";
+import { Refusal } from "../../kernel/refusal.ts";
+import { digestJson, isSameJson } from "../../kernel/values/digest.ts";
+import type { Dag } from "../dag.ts";
+import { deletedId, type DeletedRun } from "../runs/removal.ts";
+import { createRun, type RunOrigin } from "./create-run.ts";
+
+export function rememberBaseUrl({ spec, standing }: Dag, baseUrl: string | undefined): void {
+  if (baseUrl !== undefined && baseUrl !== standing.baseUrl && spec && hasEventTask(spec))
+    standing.noteBaseUrl(baseUrl);
+}
+
+/** The schedule's latest whole interval that ends at or before this date. */
+function intervalAt({ spec }: Dag, logicalDate: number): Pick<RunOrigin, "intervalStart" | "intervalEnd"> {
+  const intervalEnd = spec?.timetable?.previous(logicalDate + 1);
+  return intervalEnd === undefined ? {} : { intervalStart: spec?.timetable?.previous(intervalEnd), intervalEnd };
+}
+
+/** Under the id of a deleted run, other params or another date are other work, which services must not take for a repeat. */
+function keyRoundFor(dag: Dag, { runId, params, logicalDateMs }: NewRun): number | undefined {
+  const text = dag.standing.hasDeletedRuns ? dag.retention.recall(deletedId(runId)) : undefined;
+  if (text === undefined) return undefined;
+  const { sent, logicalDate, keyRound } = JSON.parse(text) as DeletedRun;
+  return sent === digestJson(params) && (logicalDateMs ?? logicalDate) === logicalDate ? keyRound : dag.nextId();
+}
+
+/** Returns for each run whether it is new. */
+export function trigger(dag: Dag, input: TriggerInput): boolean[] {
+  if (!dag.spec) throw new Refusal("not_found", `DAG "${dag.id}" is not in the deployed code.`);
+  const fresh = new Map<string, NewRun>();
+  const created = input.runs.map((run) => {
+    const [header, earlier] = [dag.runs.header(run.runId), fresh.get(run.runId)];
+    if (!header && !earlier) return Boolean(fresh.set(run.runId, run));
+    const isRepeat = header ? dag.params.areSame(header, run.params) : isSameJson(earlier?.params ?? "", run.params);
+    if (isRepeat || input.trigger === "webhook") return false;
+    throw new Refusal("conflict", `DAG "${dag.id}" already has a run "${run.runId}" with other params.`);
+  });
+
+  rememberBaseUrl(dag, input.baseUrl);
+  for (const run of fresh.values()) {
+    const { runId, params, key, logicalDateMs: logicalDate = dag.now } = run;
+    const origin = { runId, trigger: input.trigger, triggeredBy: input.actor, logicalDate, key };
+    createRun(dag, { ...origin, ...intervalAt(dag, logicalDate), keyRound: keyRoundFor(dag, run) }, params);
+  }
+  return created;
+}

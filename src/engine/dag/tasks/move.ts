@@ -1,0 +1,59 @@
+import type { Dag } from "../dag.ts";
+import { behindLive, channels } from "../model/channels.ts";
+import { queuedStatus, type Instance } from "../model/run.ts";
+import type { Status } from "../model/status.ts";
+import { checkTransition, type Transition } from "../model/transitions.ts";
+import { waits, type WaitInput, type WaitKind, type WaitRow } from "../waits/table.ts";
+
+/** Every change of an instance's state goes through here, and is checked against the table of transitions. */
+export function move(dag: Dag, instance: Instance, transition: Transition, status: Status): void {
+  checkTransition(transition, instance.status, status);
+  dag.runs.setStatus(instance, status);
+}
+
+const transitionInto = { waiting: "wait", up_for_retry: "retry", up_for_reschedule: "reschedule" } as const;
+
+export function beginWait<Kind extends WaitKind>(
+  dag: Dag,
+  instance: Instance,
+  kind: Kind,
+  input: WaitInput<Kind>,
+): void {
+  const row = waits[kind] as WaitRow<WaitInput<Kind>>;
+  const wait = { kind, since: dag.now, ...row.begin(instance, dag.now, input) };
+  move(dag, instance, transitionInto[row.state], { phase: "waiting", wait });
+}
+
+/** Without a look at its task's `concurrency`. */
+export function makeReady(dag: Dag, instance: Instance): void {
+  move(dag, instance, instance.lease ? "giveBack" : "ready", queuedStatus(instance));
+}
+
+/** Makes an instance ready for a consumer, or puts it in line for its task's `concurrency`. */
+export function enqueue(dag: Dag, instance: Instance): void {
+  const needsSlot = instance.spec?.concurrency !== undefined && !instance.lease;
+  if (needsSlot && !dag.slots.hasSpare(instance.shape.id)) beginWait(dag, instance, "concurrency", undefined);
+  else makeReady(dag, instance);
+}
+
+/** The instance that has waited longest on a channel. */
+export function firstOn(dag: Dag, channel: string): Instance | undefined {
+  const entry = dag.runs.channels.first(channel);
+  if (!entry) return undefined;
+  // Waking a run of format 1 lists it by its pages.
+  const run = dag.runs.wake(dag.runs.get(entry.runId));
+  const instance = run.page(dag.runs.channels.first(channel)?.page ?? 0)?.firstOn(channel);
+  if (!instance) throw new Error(`The channel "${channel}" lists the run "${entry.runId}", which has nothing on it.`);
+  return instance;
+}
+
+export function fillSlots(dag: Dag): void {
+  dag.slots.drainFreed((taskId) => {
+    const channel = channels.concurrency(taskId);
+    while (dag.slots.hasFree(taskId)) {
+      const next = firstOn(dag, channel) ?? firstOn(dag, behindLive(channel));
+      if (!next) return;
+      makeReady(dag, next);
+    }
+  });
+}
