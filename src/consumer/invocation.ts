@@ -1,5 +1,6 @@
 import { limits } from "../contract/limits.ts";
 import { createMask } from "../engine/kernel/secrets/mask.ts";
+import { isOverload } from "../engine/kernel/overload.ts";
 import type { Runtime } from "../engine/kernel/runtime.ts";
 import { withinLimit } from "../engine/kernel/time/time-limit.ts";
 import { describeThrown } from "../engine/kernel/values/thrown.ts";
@@ -67,7 +68,7 @@ export class Invocation {
         return await call();
       } catch (error) {
         const delayMs = delaysMs[attempt];
-        if (delayMs === undefined) throw error;
+        if (delayMs === undefined || isOverload(error)) throw error;
         await this.sleep(delayMs);
       }
     }
