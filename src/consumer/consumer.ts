@@ -207,9 +207,9 @@ export class Consumer {
     const startedAt = this.#invocation.runtime.now();
     this.#invocation.freeSlots--;
     this.#jobsRunning++;
-    const error = await runJob(this.#place, job);
+    const result = await runJob(this.#place, job);
     this.#jobsRunning--;
-    this.#jobResults.push({ key, error });
+    this.#jobResults.push({ key, ...result });
     this.#freeSlot(startedAt);
   }
 

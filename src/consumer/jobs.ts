@@ -1,6 +1,8 @@
 // Running callbacks, alerts and asset updates.
-import { JOB_TIMEOUT_MS, type Job } from "../contract/protocol.ts";
+import { JOB_TIMEOUT_MS, type Job, type JobResult } from "../contract/protocol.ts";
 import { parseParams } from "../define/params/check.ts";
+import { HttpError } from "../define/policy/http-error.ts";
+import { askedWaitMs } from "../define/policy/slow-down.ts";
 import { Scope } from "./context.ts";
 import type { Workplace } from "./execution.ts";
 import { describeError } from "./failure.ts";
@@ -60,8 +62,8 @@ async function sendAlert(place: Workplace, { channel, mark, alert }: Of<"alert">
   await limited(place, "The alert", controller, send({ ...alert, message: mask(alert.message) }, context));
 }
 
-/** Returns an error to have the job tried again later. It never rejects. */
-export async function runJob(place: Workplace, job: Job): Promise<string | undefined> {
+/** It never rejects. */
+export async function runJob(place: Workplace, job: Job): Promise<JobResult> {
   const { invocation, dagId } = place;
   try {
     if (job.type === "taskCallback") await runTaskCallback(place, job);
@@ -69,10 +71,12 @@ export async function runJob(place: Workplace, job: Job): Promise<string | undef
     else if (job.type === "alert") await sendAlert(place, job);
     else if (job.type === "asset")
       await invocation.runtime.callDag(job.reader, "assetUpdated", { id: job.id, update: job.update });
-    return undefined;
+    return {};
   } catch (thrown) {
     invocation.logFailure(`${job.type}_failed`, thrown, { dagId });
     // A callback that throws has run. Alerts and updates must arrive.
-    return job.type === "alert" || job.type === "asset" ? describeError(invocation, thrown).message : undefined;
+    if (job.type !== "alert" && job.type !== "asset") return {};
+    const retryAfterMs = thrown instanceof HttpError ? askedWaitMs(thrown, invocation.runtime.now()) : undefined;
+    return { error: describeError(invocation, thrown).message, retryAfterMs };
   }
 }

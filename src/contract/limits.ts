@@ -11,6 +11,10 @@ export const limits = {
   valueBytes: MB,
   /** All that one task receives. A call between objects carries 32 MiB. */
   inputBytes: 8 * MB,
+  /** More than params may hold, since a mapping can pick a little out of a large delivery. */
+  webhookBodyBytes: 5 * MB,
+  /** The most that GitHub sends. It does not send a refused delivery again. */
+  githubBodyBytes: 25 * MB,
   nestingDepth: 64,
   logBytesPerTry: 256 * 1024,
   /** Error messages, reasons and notes are cut to this many characters. */

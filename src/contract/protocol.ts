@@ -122,6 +122,13 @@ export interface LeasedJob {
   job: Job;
 }
 
+export interface JobResult {
+  /** Has the job tried again later. */
+  error?: string;
+  /** How long the service that refused it asks to be left alone. */
+  retryAfterMs?: number;
+}
+
 /** How a circuit let an execution through. */
 export interface CircuitPass {
   name: string;
@@ -211,7 +218,7 @@ export interface ExchangeRequest {
   /** Leases still held, which this call renews. */
   held: InstanceAddress[];
   logs: LogChunk[];
-  jobResults: { key: string; error?: string }[];
+  jobResults: ({ key: string } & JobResult)[];
   /** `behind` passes on what the TaskObject answered. */
   acks: { name: string; seq: number; behind?: boolean }[];
   /** The digests of the values that it has, which the reply need not carry. */

@@ -1,15 +1,11 @@
 // A route is served by the operation of its name. Only what HTTP adds, such as a status or a cookie, is written here.
 import { HTTPException } from "hono/http-exception";
-import { limits } from "../../contract/limits.ts";
 import type { Answer, Input, RouteId } from "../../contract/routes/index.ts";
 import type { Identity } from "../../contract/routes/session.ts";
 import { operations } from "../../operations/index.ts";
 import type { HttpScope } from "../http/context.ts";
 import { readBytes } from "../http/request-body.ts";
 import { signIn, signOut } from "./session.ts";
-
-/** More than params may hold, since a mapping can pick a little out of a large delivery. */
-const WEBHOOK_BYTES = 5 * limits.valueBytes;
 
 type Handlers = { [Id in RouteId]: (scope: HttpScope, input: Input<Id>) => Answer<Id> | Promise<Answer<Id>> };
 
@@ -40,7 +36,7 @@ export const handlers: Handlers = {
 
   async receiveWebhook(scope, { dagId }) {
     const { c } = scope;
-    const readBody = async (): Promise<Uint8Array> => new Uint8Array(await readBytes(c, WEBHOOK_BYTES));
+    const readBody = async (maxBytes: number): Promise<Uint8Array> => new Uint8Array(await readBytes(c, maxBytes));
     const receipt = await operations.receiveWebhook(scope, { dagId, headers: c.req.raw.headers, readBody });
     if ("refused" in receipt) throw new HTTPException(401, { message: receipt.refused });
     if (receipt.runId !== null) c.status(202);

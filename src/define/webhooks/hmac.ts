@@ -26,6 +26,8 @@ export function keyMaker(decode: (secret: string) => Uint8Array): (secret: strin
 
 /** HMAC-SHA256 of `prefix` followed by `body`. */
 export async function hmac(key: Key, prefix: string, body: Uint8Array): Promise<Uint8Array> {
+  // GitHub signs the body alone, and a copy of it could take a fifth of the isolate's memory.
+  if (prefix === "") return new Uint8Array(await crypto.subtle.sign("HMAC", key, toBytes(body)));
   const head = encoder.encode(prefix);
   const content = new Uint8Array(head.length + body.length);
   content.set(head);

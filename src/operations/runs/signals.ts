@@ -1,4 +1,5 @@
 // Events and webhooks. Those that anyone may send never offer a nearest name: that would list the DAGs to strangers.
+import { limits } from "../../contract/limits.ts";
 import type { Answer, Input } from "../../contract/routes/index.ts";
 import { checkEvent } from "../../define/params/check.ts";
 import { Refusal } from "../../engine/kernel/refusal.ts";
@@ -34,7 +35,7 @@ interface Delivery {
   dagId: string;
   headers: Headers;
   /** Called only for a DAG that has a webhook. */
-  readBody: () => Promise<Uint8Array>;
+  readBody: (maxBytes: number) => Promise<Uint8Array>;
 }
 
 /** Answers once the run is durable. `runId` is null for a delivery that the filter ignores. */
@@ -44,7 +45,8 @@ export async function receiveWebhook(
 ): Promise<Answer<"receiveWebhook"> | { refused: string }> {
   const dag = scope.definitions.dags.get(dagId);
   if (!dag?.webhook) throw new Refusal("not_found", "No DAG with this id has a webhook.");
-  const result = await dag.webhook.receive({ body: await readBody(), headers, env: scope.env, nowMs: scope.now() });
+  const body = await readBody(dag.webhook.scheme === "github" ? limits.githubBodyBytes : limits.webhookBodyBytes);
+  const result = await dag.webhook.receive({ body, headers, env: scope.env, nowMs: scope.now() });
   if (result.type === "refused") return { refused: result.reason };
   if (result.type === "ignored") return { runId: null };
   const run = { runId: WEBHOOK_PREFIX + result.id, params: result.params, key: result.key };

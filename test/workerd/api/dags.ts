@@ -87,7 +87,9 @@ const standard = dag("standard", {
   params: z.object({ order: z.number() }),
   webhook: { scheme: "standard", secret: secret("STANDARD_SECRET") },
 });
-const github = dag("github", { webhook: { scheme: "github", secret: secret("GITHUB_SECRET") } });
+const github = dag("github", {
+  webhook: { scheme: "github", secret: secret("GITHUB_SECRET"), map: ({ body }: any) => ({ ref: body.ref }) },
+});
 const stripe = dag("stripe", {
   webhook: {
     scheme: "stripe",

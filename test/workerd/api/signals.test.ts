@@ -48,6 +48,16 @@ describe.each([
   });
 });
 
+test("GitHub may send 25 MB, and no more", async () => {
+  const github = async (bytes: number) => {
+    const body = `${'{"ref":"large","commits":"'.padEnd(bytes - 2, "x")}"}`;
+    return post("/hooks/github", body, await signWebhook("github", { secret: SECRETS.GITHUB_SECRET, body }));
+  };
+  const { body: receipt } = await github(25 * 2 ** 20);
+  expect(await api.getRun("github", receipt.runId, WAIT)).toMatchObject({ state: "success", params: { ref: "large" } });
+  expect((await github(25 * 2 ** 20 + 1)).status).toBe(413);
+});
+
 test("a stale, filtered, invalid or oversized delivery starts nothing", async () => {
   const before = [await countRuns("standard"), await countRuns("stripe")];
   const standard = async (body: string, nowMs?: number) =>

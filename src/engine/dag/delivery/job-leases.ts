@@ -5,6 +5,7 @@ import { backoffMs, doubling } from "../../kernel/time/backoff.ts";
 import type { Dag } from "../dag.ts";
 import type { StoredJob } from "../work/jobs.ts";
 import { copiesForLookAlikes, readdress } from "./alerts.ts";
+import { heldUntil, holdChannel } from "./channel-holds.ts";
 import type { Parcel } from "./parcel.ts";
 
 const JOB_LEASE_MS = JOB_TIMEOUT_MS + 15_000;
@@ -32,7 +33,9 @@ export function claimJobs(dag: Dag, lane: string, limit: number, parcel: Parcel)
   for (const stored of jobs.takeDue(lane, limit)) {
     const job = withParams(stored, parcel);
     const moved = job?.type === "alert" ? readdress(dag, job) : undefined;
+    const notBefore = heldUntil(dag, stored.job);
     if (moved) for (const copy of moved) jobs.put(lane, now, { job: copy, attempts: 0 });
+    else if (notBefore > now) jobs.put(lane, notBefore, stored);
     else if (job && stored.attempts < MAX_ATTEMPTS[job.type]) {
       leased.push({ key: jobs.put(lane, now + JOB_LEASE_MS, { ...stored, attempts: stored.attempts + 1 }), job });
     } else {
@@ -45,11 +48,13 @@ export function claimJobs(dag: Dag, lane: string, limit: number, parcel: Parcel)
 
 export function finishJobs(dag: Dag, lane: string, results: ExchangeRequest["jobResults"]): void {
   const { jobs, now, life } = dag;
-  for (const { key, error } of results) {
+  for (const { key, error, retryAfterMs } of results) {
     const stored = jobs.take(lane, key);
     if (!stored) continue;
-    if (error !== undefined) jobs.put(lane, now + backoffMs(RETRY, stored.attempts - 1), stored);
-    else if (stored.job.type === "ping") dag.commit.effects.ended.push(stored.job.id);
+    if (error !== undefined) {
+      if (retryAfterMs) holdChannel(dag, stored.job, retryAfterMs);
+      jobs.put(lane, Math.max(now + backoffMs(RETRY, stored.attempts - 1), heldUntil(dag, stored.job)), stored);
+    } else if (stored.job.type === "ping") dag.commit.effects.ended.push(stored.job.id);
     else if (stored.job.type === "alert" && (stored.life ?? life) !== life) {
       for (const job of copiesForLookAlikes(dag, stored.job)) jobs.put(lane, now, { job, attempts: 0 });
     }
