@@ -6,7 +6,8 @@ export type AlertKind =
   | "dag_paused"
   | "circuit_opened"
   | "circuit_closed"
-  | "storage_filling";
+  | "storage_filling"
+  | "storage_full";
 
 export interface Alert {
   /** The same on every delivery of this alert. */

@@ -84,6 +84,8 @@ export interface DeleteRunRecord extends OfRun {
   logicalDate: string;
 }
 
+export type StorageLevel = "filling" | "full";
+
 export interface DagStatus {
   paused: boolean;
   pausedReason: string | null;
@@ -99,6 +101,9 @@ export interface DagStatus {
   queueDelayMs: number;
   /** The age of the oldest change that history had not got. */
   historyLagMs: number;
+  /** What its object holds. */
+  storageBytes?: number;
+  storageLevel?: StorageLevel;
 }
 
 export interface DagRecord extends Versioned {

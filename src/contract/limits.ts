@@ -15,6 +15,9 @@ export const limits = {
   webhookBodyBytes: 5 * MB,
   /** The most that GitHub sends. It does not send a refused delivery again. */
   githubBodyBytes: 25 * MB,
+  /** Of the 10 GB that a DAG's object can store: an alert goes out, and new runs are refused. */
+  dagFillingBytes: 7e9,
+  dagFullBytes: 9e9,
   nestingDepth: 64,
   logBytesPerTry: 256 * 1024,
   /** Error messages, reasons and notes are cut to this many characters. */

@@ -31,7 +31,14 @@ export class DagHost {
     this.#dagId = dagId;
     this.#storage = storage;
     this.#runtime = runtime;
-    const context = { dagId, spec: dags.get(dagId)?.spec, pools, settings, randomId: () => runtime.randomId() };
+    const context = {
+      dagId,
+      spec: dags.get(dagId)?.spec,
+      pools,
+      settings,
+      randomId: () => runtime.randomId(),
+      sizeBytes: () => storage.sizeBytes(),
+    };
     const committer = new Committer<Dag>(dagId, storage, runtime, {
       load: (store, now) => new Dag(store, now, context),
       begin: (dag) => dag.beginCommit(),

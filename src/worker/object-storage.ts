@@ -26,6 +26,7 @@ export function objectStorage(storage: DurableObjectStorage): ObjectStorage {
       ]),
     transaction: (action) => storage.transactionSync(action),
     sync: () => storage.sync(),
+    sizeBytes: () => storage.sql.databaseSize,
     getAlarm: () => storage.getAlarm(),
     // It takes effect at once, inside the transaction. A failure breaks the object, which then restarts.
     setAlarm: (atMs) => void storage.setAlarm(atMs),

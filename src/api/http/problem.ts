@@ -16,6 +16,7 @@ const TITLES: Record<number, string> = {
   413: "Content Too Large",
   500: "Internal Server Error",
   503: "Service Unavailable",
+  507: "Insufficient Storage",
 };
 
 const REFUSAL_STATUSES: Record<RefusalKind, number> = {
@@ -25,6 +26,7 @@ const REFUSAL_STATUSES: Record<RefusalKind, number> = {
   conflict: 409,
   gone: 410,
   too_large: 413,
+  full: 507,
 };
 
 /** An RFC 9457 problem document. */

@@ -44,7 +44,16 @@ const overviewView = z
   .meta({ id: "Overview" });
 export type Overview = z.infer<typeof overviewView>;
 
-export const checkNames = ["bindings", "migrations", "queue", "cron", "alarms", "history", "secrets"] as const;
+export const checkNames = [
+  "bindings",
+  "migrations",
+  "queue",
+  "cron",
+  "alarms",
+  "history",
+  "storage",
+  "secrets",
+] as const;
 
 const checkView = z.object({
   name: z.enum(checkNames),

@@ -13,6 +13,7 @@ import { Params } from "./storage/params.ts";
 import { Residency } from "./storage/residency.ts";
 import { Retention } from "./storage/retention.ts";
 import { RunRows } from "./storage/run-rows.ts";
+import { Space } from "./storage/space.ts";
 import { Values } from "./storage/values.ts";
 import { Backstops, guardsSignature } from "./work/backstops.ts";
 import { Digests } from "./work/digests.ts";
@@ -31,6 +32,7 @@ export interface DagContext {
   pools: ReadonlyMap<string, PoolSpec>;
   settings: Settings;
   randomId: () => string;
+  sizeBytes: () => number;
 }
 
 /** One DAG: today's code, and the owner of each piece of its state. A rule is a function of this and an event. */
@@ -48,6 +50,7 @@ export class Dag extends ObjectState {
   readonly values = new Values(this);
   readonly params: Params;
   readonly retention: Retention;
+  readonly space: Space;
 
   // books/
   readonly standing = new Standing(this);
@@ -71,7 +74,7 @@ export class Dag extends ObjectState {
   #commit: Commit;
 
   /** Reads what was in memory, and the first timer of each kind. It writes nothing. */
-  constructor(store: Store, now: number, { dagId, spec, pools, settings, randomId }: DagContext) {
+  constructor(store: Store, now: number, { dagId, spec, pools, settings, randomId, sizeBytes }: DagContext) {
     super(store, now, settings.sizes);
     const tasks = spec?.tasks ?? [];
     this.id = dagId;
@@ -85,6 +88,7 @@ export class Dag extends ObjectState {
     this.graphs = new Graphs(this, this.specs, () => this.standing.changed());
     this.params = new Params(this, spec);
     this.retention = new Retention(this, settings.retentionMs);
+    this.space = new Space(this, sizeBytes);
     this.ticks = new Ticks(this, spec?.timetable, this.standing);
     this.slots = new Slots(this, this.specs);
     this.lanes = new Lanes(this, this.slots, tasks);

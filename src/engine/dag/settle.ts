@@ -10,6 +10,7 @@ import { prune } from "./runs/removal.ts";
 import { assetRunDueAt, runOnAssets } from "./starts/assets.ts";
 import { syncSchedule } from "./starts/schedule-change.ts";
 import { runDueTick } from "./starts/schedule.ts";
+import { watchSpace } from "./starts/space.ts";
 import { makeRoom } from "./storage/eviction.ts";
 import { evaluate } from "./tasks/activation.ts";
 import { mapNextWaiting } from "./tasks/mapping.ts";
@@ -57,6 +58,7 @@ export function advance(dag: Dag): void {
 export function settle(dag: Dag): number {
   const { runs, ticks, now } = dag;
   prune(dag);
+  watchSpace(dag);
   fireBackstops(dag);
   freeFromDroppedPast(dag);
   advance(dag);

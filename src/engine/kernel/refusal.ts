@@ -1,4 +1,4 @@
-export type RefusalKind = "invalid" | "not_found" | "conflict" | "gone" | "too_large" | "forbidden";
+export type RefusalKind = "invalid" | "not_found" | "conflict" | "gone" | "too_large" | "forbidden" | "full";
 
 /** A request that is turned down before it changes anything. The message names the cause. */
 export class Refusal extends Error {

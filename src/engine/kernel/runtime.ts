@@ -31,6 +31,8 @@ export interface ObjectStorage extends Store {
   transaction<Result>(action: () => Result): Result;
   /** Resolves once all that is written is durable. */
   sync(): Promise<void>;
+  /** What the object holds, of the 10 GB that it may. */
+  sizeBytes(): number;
   getAlarm(): Promise<number | null>;
   setAlarm(atMs: number): void;
 }

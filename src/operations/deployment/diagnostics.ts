@@ -10,10 +10,10 @@ import { countUnfinishedRuns } from "../../history/queries/runs.ts";
 import { caughtUp } from "../reading/fresh.ts";
 import { type Scope, Unavailable } from "../service.ts";
 import { ASSETS_BINDING, missingBindings, queueBinding } from "./bindings.ts";
+import { checkStorage } from "./check-storage.ts";
+import { failed, type Finding, ok, READ_LOG, warning } from "./finding.ts";
 import { dagsToAsk } from "./sample.ts";
 import { tokensOf } from "./tokens.ts";
-
-type Finding = Omit<Check, "name">;
 
 const PING_WAIT_MS = 10_000;
 /** The platform may run an alarm or a cron trigger a minute late. */
@@ -25,11 +25,6 @@ const MOST_DAGS_SYNCED = 400;
 const SYNC_WAIT_MS = 5_000;
 const SHORTEST_SAFE_TOKEN = 20;
 const LOCAL_URL = /^https?:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/]/;
-const READ_LOG = "Read the Worker's log with `wrangler tail`.";
-
-const ok = (detail: string): Finding => ({ status: "ok", detail, mend: null });
-const warning = (detail: string, mend: string): Finding => ({ status: "warning", detail, mend });
-const failed = (detail: string, mend: string): Finding => ({ status: "failed", detail, mend });
 
 function checkBindings(scope: Scope): Finding {
   const dags = [...scope.definitions.dags.values()];
@@ -140,6 +135,7 @@ const checks: Record<Check["name"], (scope: Scope) => Finding | Promise<Finding>
   cron: checkCron,
   alarms: checkAlarms,
   history: checkHistory,
+  storage: checkStorage,
   secrets: checkSecrets,
 };
 

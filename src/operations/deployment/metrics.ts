@@ -10,6 +10,8 @@ import { dagsToAsk } from "./sample.ts";
 const MOST_DAGS_ASKED = 50;
 const ASK_LIMIT_MS = 1_000;
 
+type Statuses = Map<string, DagStatus>;
+
 interface Sample {
   dagId?: string;
   state?: string;
@@ -26,18 +28,18 @@ function family(name: string, type: "counter" | "gauge", help: string, samples: 
 }
 
 /** History's own copy of the lag stops moving just when it matters. It stands in for the objects that are not asked. */
-async function historyLags(service: Service, statuses: Map<string, DagStatus>, busy: string[]): Promise<Sample[]> {
-  const lagsMs = new Map([...statuses].map(([dagId, status]) => [dagId, status.historyLagMs]));
+async function askObjects(service: Service, statuses: Statuses, busy: string[]): Promise<Statuses> {
+  const latest = new Map(statuses);
   const all = [...new Set([...service.definitions.dags.keys(), ...statuses.keys()])];
   await Promise.all(
     dagsToAsk(all, busy, MOST_DAGS_ASKED).map(async (dagId) => {
       // One object that is down must not take the metrics of all DAGs with it.
       const asked = service.callDag(dagId, "getStatus", null).catch(() => undefined);
       const status = await waitAtMost(service, ASK_LIMIT_MS, asked, () => undefined);
-      if (status) lagsMs.set(dagId, status.historyLagMs);
+      if (status) latest.set(dagId, status);
     }),
   );
-  return [...lagsMs].map(([dagId, lagMs]) => ({ dagId, value: lagMs / 1000 }));
+  return latest;
 }
 
 export async function metrics(service: Service): Promise<string> {
@@ -49,8 +51,8 @@ export async function metrics(service: Service): Promise<string> {
     history(countOpenCircuits),
     history(lastMinuteMs),
   ]);
-  const perDag = (read: (status: DagStatus) => number): Sample[] =>
-    [...statuses].map(([dagId, status]) => ({ dagId, value: read(status) }));
+  const perDag = (read: (status: DagStatus) => number, from = statuses): Sample[] =>
+    [...from].map(([dagId, status]) => ({ dagId, value: read(status) }));
   const perState = (counter: "finishedRuns" | "finishedTasks"): Sample[] =>
     [...statuses].flatMap(([dagId, status]) =>
       Object.entries(status[counter]).map(([state, value]) => ({ dagId, state, value })),
@@ -59,11 +61,14 @@ export async function metrics(service: Service): Promise<string> {
   const activeTasks = tasks.map((row) => ({ ...row, value: row.tasks }));
   const paused = perDag((status) => Number(status.paused));
   const queueDelays = perDag((status) => status.queueDelayMs / 1000);
-  const lags = await historyLags(
+  const latest = await askObjects(
     service,
     statuses,
     runs.map((row) => row.dagId),
   );
+  const lags = perDag((status) => status.historyLagMs / 1000, latest);
+  const sizes = perDag((status) => status.storageBytes ?? 0, latest);
+  const full = perDag((status) => Number(status.storageLevel === "full"), latest);
   const lastCron = [{ value: (cronMs ?? 0) / 1000 }];
 
   return [
@@ -75,6 +80,8 @@ export async function metrics(service: Service): Promise<string> {
     family("bide_dag_paused", "gauge", "1 while the DAG is paused.", paused),
     family("bide_queue_delay_seconds", "gauge", "How long the latest ticket waited in the queue.", queueDelays),
     family("bide_history_lag_seconds", "gauge", "How far history is behind.", lags),
+    family("bide_dag_storage_bytes", "gauge", "What the DAG's object holds, of 10 GB.", sizes),
+    family("bide_dag_storage_full", "gauge", "1 while the DAG refuses new runs for want of space.", full),
     family("bide_last_cron_timestamp_seconds", "gauge", "When the cron trigger last fired, or 0.", lastCron),
   ].join("");
 }

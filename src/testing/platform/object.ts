@@ -136,6 +136,7 @@ export class VirtualObject {
         }
       },
       sync: () => carry(this.#setup, syncCall, async () => store().makeDurable()),
+      sizeBytes: () => store().sizeBytes(),
       // No other event gets in while an object awaits its own storage.
       getAlarm: () => process.waitFor(async () => store().alarmAtMs),
       setAlarm: (atMs) => {

@@ -7,6 +7,11 @@ export class MemoryStore implements Store {
   // The class itself is a CommonJS default export, which Node and bundlers import differently.
   readonly #values: BTree<string, string> = EmptyBTree.clone();
   #journal: (() => void)[] = [];
+  #sizeBytes = 0;
+
+  sizeBytes(): number {
+    return this.#sizeBytes;
+  }
 
   get(key: string): string | undefined {
     return this.#values.get(key);
@@ -64,6 +69,7 @@ export class MemoryStore implements Store {
   }
 
   #write(key: string, value: string | undefined): void {
+    this.#sizeBytes += (value?.length ?? 0) - (this.#values.get(key)?.length ?? 0);
     if (value === undefined) this.#values.delete(key);
     else this.#values.set(key, value);
   }

@@ -62,7 +62,7 @@ describe("diagnostics", () => {
     await scheduler.scheduled(createScheduledController({ scheduledTime: Date.now() }), env);
     const { ok, checks } = await clientWith(TOKENS.operator, { ...env, BIDE_ASSETS: {} }).diagnostics();
     expect(checks.filter((check) => check.status !== "ok")).toEqual([]);
-    expect([ok, checks.length]).toEqual([true, 7]);
+    expect([ok, checks.length]).toEqual([true, 8]);
   });
 
   test("find a silent cron trigger and overdue alarms", async () => {

@@ -88,4 +88,5 @@ function step(dag: Dag, backfill: Backfill): boolean {
 
 export const advanceBackfills = (dag: Dag): boolean =>
   !dag.standing.isPaused &&
+  !dag.space.isFull &&
   dag.backfills.unfinished.some((backfill) => backfill.state === "running" && step(dag, backfill));

@@ -10,6 +10,7 @@ import type { Backfill } from "../books/backfills.ts";
 import type { Dag } from "../dag.ts";
 import { compareGraphs } from "../model/graph.ts";
 import { stopRun } from "../runs/ending.ts";
+import { requireSpace } from "../starts/space.ts";
 import { addBackfill, newBackfill, tickAfter } from "./progress.ts";
 import { workFor } from "./work.ts";
 
@@ -85,6 +86,7 @@ export function startBackfill(dag: Dag, input: BackfillInput): BackfillView {
   if (dag.backfills.unfinished.length >= MAX_UNFINISHED) {
     throw new Refusal("conflict", `DAG "${dagId}" has ${MAX_UNFINISHED} unfinished backfills, which is the limit.`);
   }
+  requireSpace(dag);
   addBackfill(dag, backfill);
   return describe(dag, backfill);
 }

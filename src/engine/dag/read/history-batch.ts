@@ -14,7 +14,7 @@ import { summarizeRun } from "./runs.ts";
 const RUN_LENGTH = 600;
 const INSTANCE_LENGTH = 150;
 
-export function describeStatus({ standing, ticks, backstops, outbox }: Dag): DagStatus {
+export function describeStatus({ standing, ticks, backstops, outbox, space }: Dag): DagStatus {
   return {
     paused: standing.isPaused,
     pausedReason: standing.pausedReason ?? null,
@@ -23,6 +23,8 @@ export function describeStatus({ standing, ticks, backstops, outbox }: Dag): Dag
     guardsSignature: backstops.signature,
     ...standing.figures,
     historyLagMs: outbox.lagMs,
+    storageBytes: space.usedBytes,
+    storageLevel: space.level,
   };
 }
 

@@ -9,10 +9,10 @@ import { createRun } from "./create-run.ts";
 const QUIET_MS = 1_000;
 const LONGEST_BURST_MS = 10_000;
 
-export function assetRunDueAt({ assets, spec, standing, runs }: Dag): number {
+export function assetRunDueAt({ assets, spec, standing, runs, space }: Dag): number {
   const { pending, lastRunId } = assets;
   const wanted = spec?.assets;
-  if (!pending || !wanted || standing.isPaused) return NEVER;
+  if (!pending || !wanted || standing.isPaused || space.isFull) return NEVER;
   const isUpdated = (name: string): boolean => pending.updates.some(({ asset }) => asset === name);
   if (!(wanted.mode === "all" ? wanted.names.every(isUpdated) : wanted.names.some(isUpdated))) return NEVER;
   const previous = lastRunId === undefined ? undefined : runs.header(lastRunId);

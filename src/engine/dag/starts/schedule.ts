@@ -8,6 +8,7 @@ import { raise } from "../delivery/alerts.ts";
 import { ON_TIME_MS } from "../model/run.ts";
 import { hasRoom, runCap } from "../runs/admission.ts";
 import { createRun, unfinishedLiveRuns } from "./create-run.ts";
+import { whyFull } from "./space.ts";
 
 /** How many runs catchup or a backfill has going at a time, when nothing else says. */
 export const DEFAULT_BATCH_RUNS = 16;
@@ -55,7 +56,8 @@ function runLatestTick(dag: Dag, timetable: Timetable, first: number): void {
     );
   }
   const [blocker] = dag.spec?.overlap === "skip" ? unfinishedLiveRuns(dag) : [];
-  if (blocker === undefined) {
+  if (dag.space.isFull) skipTicks(dag, timetable, [tick, tick], whyFull(dag));
+  else if (blocker === undefined) {
     runTick(dag, timetable, tick, true);
     dag.ticks.change({ skipping: undefined });
   } else skipTicks(dag, timetable, [tick, tick], `The run "${blocker}" had not finished (overlap: "skip").`);
@@ -78,6 +80,7 @@ export function runDueTick(dag: Dag): boolean {
       runLatestTick(dag, timetable, tick);
       return true;
     }
+    if (dag.space.isFull) break;
     if (step === dag.sizes.ticksPerCommit) dag.commit.leaveRest();
     // The latest tick, at its time, has nothing to catch up.
     const isPunctual = runCap(dag) === NEVER && now - tick < ON_TIME_MS && (timetable.next(tick) ?? NEVER) > now;

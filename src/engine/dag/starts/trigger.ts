@@ -5,6 +5,7 @@ import { digestJson, isSameJson } from "../../kernel/values/digest.ts";
 import type { Dag } from "../dag.ts";
 import { deletedId, type DeletedRun } from "../runs/removal.ts";
 import { createRun, type RunOrigin } from "./create-run.ts";
+import { requireSpace } from "./space.ts";
 
 export function rememberBaseUrl({ spec, standing }: Dag, baseUrl: string | undefined): void {
   if (baseUrl !== undefined && baseUrl !== standing.baseUrl && spec && hasEventTask(spec))
@@ -36,6 +37,7 @@ export function trigger(dag: Dag, input: TriggerInput): boolean[] {
     if (isRepeat || input.trigger === "webhook") return false;
     throw new Refusal("conflict", `DAG "${dag.id}" already has a run "${run.runId}" with other params.`);
   });
+  if (fresh.size > 0) requireSpace(dag);
 
   rememberBaseUrl(dag, input.baseUrl);
   for (const run of fresh.values()) {

@@ -13,3 +13,5 @@ export const clip = (text: string, length: number = limits.messageLength): strin
   text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+export const gigabytes = (bytes: number): string => `${Number((bytes / 1e9).toFixed(1))} GB`;
