@@ -9,15 +9,18 @@ import { fromParams, hasKeptParams } from "./kept-values.ts";
 /** Gives `target` a field that is worked out when it is first read, and is an ordinary one from then on. */
 function defineLazily(target: object, name: string, make: () => unknown): void {
   let held: { value: unknown } | undefined;
-  const set = (value: unknown): unknown => {
+  const hold = (value: unknown): unknown => {
     held = { value };
     // This fails on an object that the task has frozen, which then goes on with `held`.
     Reflect.defineProperty(target, name, { value, writable: true, enumerable: true, configurable: true });
     return value;
   };
   Object.defineProperty(target, name, {
-    get: () => (held ? held.value : set(make())),
-    set,
+    get: () => (held ? held.value : hold(make())),
+    set(value: unknown) {
+      if (Object.isFrozen(target)) throw new TypeError(`Cannot assign to read only property '${name}' of object`);
+      hold(value);
+    },
     enumerable: true,
     configurable: true,
   });
@@ -26,18 +29,35 @@ function defineLazily(target: object, name: string, make: () => unknown): void {
 const isPlainObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 
-/** False for what a schema's transform may give and a clone would not keep, such as a class's instance. */
-function clonesWell(value: unknown): boolean {
-  if (Array.isArray(value) || isPlainObject(value)) return Object.values(value).every(clonesWell);
-  return value === null || value instanceof Date || !["object", "function", "symbol"].includes(typeof value);
+const isKnownKind = (value: object): boolean =>
+  [Object.prototype, Array.prototype, Date.prototype].includes(Object.getPrototypeOf(value) as object);
+
+/** False for what a schema's transform may give and `copyOf` would not keep: a class's instance, or a value used twice. */
+function copiesWell(value: unknown, seen = new Set<object>()): boolean {
+  if (typeof value !== "object" || value === null) return typeof value !== "function";
+  if (seen.has(value) || !isKnownKind(value)) return false;
+  seen.add(value);
+  return Object.values(value).every((part) => copiesWell(part, seen));
+}
+
+/** Unlike a structured clone, it leaves frozen what a read-only schema froze. */
+const frozenLike = (model: object, copy: object): object => (Object.isFrozen(model) ? Object.freeze(copy) : copy);
+
+function copyOf(value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (value instanceof Date) return new Date(value);
+  if (Array.isArray(value)) return frozenLike(value, value.map(copyOf));
+  const copy: Record<string, unknown> = { ...value };
+  for (const name of Object.keys(copy)) copy[name] = copyOf(copy[name]);
+  return frozenLike(value, copy);
 }
 
 function lazyCopy(template: Record<string, unknown>): object {
   const copy = { ...template };
   for (const [name, value] of Object.entries(template)) {
-    if (typeof value === "object" && value !== null) defineLazily(copy, name, () => structuredClone(value));
+    if (typeof value === "object" && value !== null) defineLazily(copy, name, () => copyOf(value));
   }
-  return copy;
+  return frozenLike(template, copy);
 }
 
 /** Throws if today's schema refuses the run's params. */
@@ -46,7 +66,7 @@ export function ownParams(dag: DagDefinition, run: LeasedRun): unknown {
   if (!hasKeptParams(run)) return parse();
   const template = fromParams(run, dag, "parsed", () => {
     const parsed = parse();
-    return isPlainObject(parsed) && clonesWell(parsed) ? parsed : undefined;
+    return isPlainObject(parsed) && copiesWell(parsed) ? parsed : undefined;
   });
   return template ? lazyCopy(template) : parse();
 }

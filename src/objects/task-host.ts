@@ -55,7 +55,13 @@ export class TaskHost {
         this.#raiseInOrder(outgoing.dueAlerts(), sent),
         ...[...byDag].map(([dagId, wakes]) => this.#wake(dagId, wakes, sent)),
       ]);
-      this.#committer.commit((state) => state.outgoing.endSend(sent, failed.flat(), alertsFailed));
+      this.#committer.commit((state) => {
+        state.outgoing.endSend(sent, failed.flat(), alertsFailed);
+        // One miss is usual, as at a deploy, and costs a DAG nothing.
+        for (const [at, dagId] of [...byDag.keys()].entries()) {
+          state.line.noteAnswer(dagId, !failed[at]?.some(({ wake }) => wake.attempts));
+        }
+      });
     });
   }
 

@@ -133,11 +133,13 @@ export function tendCircuit(state: GuardState, circuit: Circuit): number {
   if (!halfOpen)
     return Math.min(circuit.release?.at ?? NEVER, circuit.open?.resetAfterMs ?? dropForgottenWaiter(state, circuit));
 
-  const [oldest] = isTurnFree(state, circuit) ? state.line.front(1) : [];
-  if (oldest) {
+  if (isTurnFree(state, circuit) || state.line.passesOver(circuit.probe?.reservedForDag)) {
+    const [oldest] = state.line.next(1);
+    if (!oldest) return NEVER;
     state.line.leave(oldest);
     state.outgoing.wakeNow(oldest);
-    circuit.probe = { key: instanceKey(oldest), token: oldest.token, expiresAt: state.now + RESERVATION_MS };
+    const expiresAt = state.now + RESERVATION_MS;
+    circuit.probe = { key: instanceKey(oldest), token: oldest.token, expiresAt, reservedForDag: oldest.dagId };
   }
   return Math.max(circuit.probe?.expiresAt ?? 0, circuit.nextProbeAt ?? 0);
 }

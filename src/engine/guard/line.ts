@@ -20,6 +20,10 @@ export class WaitingLine {
   readonly #state: ObjectState;
   readonly #stored: { waiting: number };
   readonly #onChange: () => void;
+  /** The DAGs that do not answer. Not stored: their next wake-up finds that out again. */
+  readonly #passedOver = new Set<string>();
+  /** While there are any: how far the line has been read, and the other DAGs' waiters up to there. */
+  #scan: { to?: string; others: Map<string, Waiter> } | undefined;
 
   constructor(state: ObjectState, onChange: () => void) {
     this.#state = state;
@@ -36,6 +40,32 @@ export class WaitingLine {
     return listJson<Waiter>(this.#state.store, { prefix: LINE, limit }).map(([, waiter]) => waiter);
   }
 
+  passesOver(dagId: string | undefined): boolean {
+    return dagId !== undefined && this.#passedOver.has(dagId);
+  }
+
+  /** The waiters of a DAG that does not answer keep their places, and others go past them. */
+  noteAnswer(dagId: string, hasAnswered: boolean): void {
+    if (hasAnswered !== this.#passedOver.has(dagId)) return;
+    if (!this.#passedOver.delete(dagId)) this.#passedOver.add(dagId);
+    this.#scan = this.#passedOver.size > 0 ? { others: new Map() } : undefined;
+  }
+
+  /** The first that can be woken. */
+  next(limit: number): Waiter[] {
+    const scan = this.#scan;
+    if (!scan || limit <= 0) return this.front(limit);
+    const { store, sizes } = this.#state;
+    while (scan.others.size < limit) {
+      const rows = listJson<Waiter>(store, { prefix: LINE, startAfter: scan.to, limit: sizes.rowsPerScan });
+      if (rows.length === 0) break;
+      for (const [key, waiter] of rows) if (!this.passesOver(waiter.dagId)) scan.others.set(key, waiter);
+      scan.to = rows.at(-1)?.[0];
+    }
+    const keys = [...scan.others.keys()].sort().slice(0, limit);
+    return keys.flatMap((key) => scan.others.get(key) ?? []);
+  }
+
   /** Unless the instance has since come back with a newer token. Returns false in that case. */
   leave(caller: Caller): boolean {
     const { store } = this.#state;
@@ -45,6 +75,7 @@ export class WaitingLine {
     if (place.token > caller.token) return false;
     store.delete(place.key);
     store.delete(placeKey);
+    this.#scan?.others.delete(place.key);
     this.#stored.waiting--;
     this.#onChange();
     return true;
@@ -56,7 +87,9 @@ export class WaitingLine {
     if (!this.leave(caller)) return;
     const order = [HIGHEST_PRIORITY - priority, request.readyAtMs, caller.token].map(sortable).join("/");
     const key = `${LINE}${request.backfill ? BEHIND_LIVE : ""}${order}/${instanceKey(caller)}`;
-    putJson(store, key, { ...caller, priority, since: now });
+    const waiter = { ...caller, priority, since: now };
+    putJson(store, key, waiter);
+    if (key <= (this.#scan?.to ?? "") && !this.passesOver(dagId)) this.#scan?.others.set(key, waiter);
     putJson(store, PLACE + instanceKey(caller), { key, token: caller.token });
     this.#stored.waiting++;
     this.#onChange();

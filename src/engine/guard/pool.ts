@@ -99,7 +99,11 @@ export function noticeToPool(state: GuardState, pool: Pool, dagId: string, notic
 /** Sets free slots aside for those next in line. Returns when to look again. */
 export function tendPool(state: GuardState, pool: Pool): number {
   state.holders.expire();
-  for (const waiter of state.line.front(vacancies(state, pool))) {
+  for (const holder of state.holders.all()) {
+    const isWasted = holder.reserved && state.line.passesOver(holder.dagId) && state.line.next(1).length > 0;
+    if (isWasted) state.holders.dropReservation(holder);
+  }
+  for (const waiter of state.line.next(vacancies(state, pool))) {
     const caller = callerOf(waiter.dagId, waiter);
     state.line.leave(caller);
     state.outgoing.wakeNow(caller);

@@ -11,7 +11,7 @@ export interface Circuit extends Omit<CircuitSnapshot, "waiting"> {
   /** Its end was then set by hand too, and does not follow `resetDelay`. */
   openedByHand?: boolean;
   /** A revoked probe may still be running, so not even its own instance gets the turn until it has stopped. */
-  probe?: { key: string; token: number; expiresAt: number; revoked?: true };
+  probe?: { key: string; token: number; expiresAt: number; revoked?: true; reservedForDag?: string };
   /** A probe that was rescheduled hands its turn on only then. */
   nextProbeAt?: number;
   /** The next group of waiters to let go. */
