@@ -8,6 +8,7 @@ import {
   type LeasedJob,
   type Report,
 } from "../contract/protocol.ts";
+import { CallClock } from "./call-clock.ts";
 import { addressOf, Execution, type Workplace } from "./execution.ts";
 import { Guards } from "./guards.ts";
 import type { Invocation } from "./invocation.ts";
@@ -25,7 +26,7 @@ const UNSENT_LOGS = 32;
 /** Heartbeats also carry logs and cancels, so they come quickly at first and while there are logs. */
 const QUICK_BEAT_MS = 1_000;
 const SLOW_BEAT_MS = 5_000;
-const QUICK_BEATS_FOR_MS = 10_000;
+const QUICK_BEATS_FOR_MS = 2_500;
 const RETRY_DELAYS_MS = [50, 250, 1_000, 2_000, 4_000, 4_000, 4_000];
 /** Past this age a queue's invocation does not stand by for work, since other tickets may be waiting behind it. */
 const STANDBY_AGE_MS = 200;
@@ -34,7 +35,9 @@ export interface Assignment {
   dagId: string;
   lane: string;
   consumerId: string;
+  runnerId?: string;
   ticketSentAtMs?: number;
+  tickets?: number;
 }
 
 export class Consumer {
@@ -52,6 +55,7 @@ export class Consumer {
   #mustReport = false;
   #alone = false;
   readonly #pace = new Pace();
+  readonly #clock = new CallClock();
   #lastCallAt = 0;
   #wake: (() => void) | undefined;
   #stopGathering: (() => void) | undefined;
@@ -82,7 +86,7 @@ export class Consumer {
         if (!reply) return false;
         this.#accept(reply);
         if (this.#isWorking)
-          await this.#untilWorthCalling(request.quick && reply.leases.length + reply.jobs.length > 0);
+          await this.#untilWorthCalling(request.quick && !reply.slow && reply.leases.length + reply.jobs.length > 0);
         else if (this.#place.guards.isDelivering) await this.#place.guards.delivered();
         if (!this.#isWorking && !this.#hasNews) return reply.more === true && !request.idle;
       }
@@ -94,7 +98,7 @@ export class Consumer {
   #nextRequest(ticketSentAtMs: number | undefined): ExchangeRequest {
     const invocation = this.#invocation;
     const { guards, unsentLogs } = this.#place;
-    if (this.#pace.measure(invocation.runtime.now(), this.#isWorking)) {
+    if (this.#pace.measure(invocation.runtime.now(), this.#isWorking) || invocation.isSpent) {
       for (const lease of this.#backlog.splice(0))
         this.#reports.push({ ...addressOf(lease), outcome: { type: "returned" } });
     }
@@ -111,7 +115,9 @@ export class Consumer {
       consumerId: this.#assignment.consumerId,
       lane: this.#assignment.lane,
       ranOn: invocation.ranOn,
+      runnerId: this.#assignment.runnerId,
       ticketSentAtMs,
+      tickets: ticketSentAtMs === undefined ? undefined : this.#assignment.tickets,
       reports: this.#reports.splice(0),
       held: held.concat(this.#backlog).map(addressOf),
       logs: [...unsentLogs].map((log) => log.take()),
@@ -121,7 +127,10 @@ export class Consumer {
       freeSlots,
       timeLeftMs: invocation.timeLeftMs,
       quick: this.#pace.quick,
-      taskMs: this.#pace.done > 0 ? this.#pace.lastTaskMs : undefined,
+      isWorking: this.#isWorking,
+      tasksSoFar: invocation.tasks,
+      cpuSoFarMs: invocation.cpuMs,
+      ageMs: this.#lastCallAt - invocation.startedAt,
       idle,
       canWait:
         idle && want > 0 && (invocation.ranOn === "runner" || this.#lastCallAt - invocation.startedAt < STANDBY_AGE_MS),
@@ -136,7 +145,7 @@ export class Consumer {
       this.#backlog = [];
       for (const execution of this.#running.values()) execution.abandon("The scheduler could not be reached.");
     };
-    const safeForMs = invocation.definitions.settings.leaseMs * LEASE_RENEWAL - 2 * this.#longestBeatMs;
+    const safeForMs = invocation.leaseMs * LEASE_RENEWAL - 2 * this.#longestBeatMs;
     const cancelStop = request.held.length > 0 ? invocation.runtime.setTimer(safeForMs, stopAll) : undefined;
     try {
       return await invocation.withRetries(RETRY_DELAYS_MS, () => this.#call(request));
@@ -155,10 +164,12 @@ export class Consumer {
     const { runtime, definitions } = this.#invocation;
     const askedAt = runtime.now();
     const kept = keptValues(definitions);
+    request.clock = this.#clock.read(askedAt);
     request.keptValues = kept.size > 0 ? [...kept.keys()] : undefined;
     const reply = await runtime.callDag(this.#assignment.dagId, "exchange", request);
+    this.#clock.noteReply(reply, askedAt, runtime.now());
     resolveValues(definitions, reply, kept);
-    if (runtime.now() - askedAt < definitions.settings.leaseMs / 2) return reply;
+    if (runtime.now() - askedAt < reply.leaseMs / 2) return reply;
     for (const lease of reply.leases) this.#reports.push({ ...addressOf(lease), outcome: { type: "returned" } });
     return { ...reply, leases: [] };
   }
@@ -170,9 +181,10 @@ export class Consumer {
       for (const lease of this.#backlog.splice(waiting, waiting < 0 ? 0 : 1))
         this.#reports.push({ ...addressOf(lease), outcome: { type: "abandoned" } });
     }
+    this.#invocation.learnFrom(reply);
     this.#place.guards.carry(reply.notices);
     if (reply.leases.length + reply.jobs.length > 0) this.#pace.received(this.#invocation.runtime.now());
-    this.#invocation.tasks += reply.leases.length + reply.jobs.length;
+    if (reply.slow) this.#pace.quick = false;
     this.#backlog.push(...reply.leases);
     this.#jobs.push(...reply.jobs);
     this.#alone ||= reply.alone === true;
@@ -199,7 +211,10 @@ export class Consumer {
     this.#reports.push(report);
     if (report.outcome.type === "success") this.#unsentBytes += report.outcome.output?.length ?? 0;
     this.#mustReport ||=
-      isCountedFailure(report) || this.#unsentBytes > UNSENT_BYTES || this.#place.unsentLogs.size >= UNSENT_LOGS;
+      this.#invocation.isSpent ||
+      isCountedFailure(report) ||
+      this.#unsentBytes > UNSENT_BYTES ||
+      this.#place.unsentLogs.size >= UNSENT_LOGS;
     this.#freeSlot(report.startedAtMs);
   }
 
@@ -217,8 +232,7 @@ export class Consumer {
     const invocation = this.#invocation;
     invocation.freeSlots++;
     this.#pace.done++;
-    this.#pace.lastTaskMs = startedAt === undefined ? 0 : invocation.runtime.now() - startedAt;
-    if (this.#pace.lastTaskMs >= IO_MS) invocation.tasksWithIo++;
+    if (startedAt !== undefined && invocation.runtime.now() - startedAt >= IO_MS) invocation.tasksWithIo++;
     for (const startMore of invocation.consumers) startMore();
     if (this.#running.size + this.#jobsRunning === 0 && (this.#mustReport || !this.#isWorking)) this.#wake?.();
     else if (this.#wake && (this.#mustReport || this.#backlog.length === 0)) this.#gather();
@@ -229,7 +243,7 @@ export class Consumer {
   }
 
   get #longestBeatMs(): number {
-    return Math.min(SLOW_BEAT_MS, this.#invocation.definitions.settings.leaseMs / 6);
+    return Math.min(SLOW_BEAT_MS, this.#invocation.leaseMs / 6);
   }
 
   /** `expected` says that the DagObject is counting on this consumer to come back soon. */

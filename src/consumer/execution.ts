@@ -1,19 +1,20 @@
 // One lease, from `when` through the circuit and the pool to the task's code and its outcome.
-import { encodeJson } from "../engine/kernel/values/json.ts";
 import { limits } from "../contract/limits.ts";
-import { circuitObjectName, poolObjectName } from "../engine/kernel/names.ts";
 import type { Admission, GuardRequest, InstanceAddress, Lease, Outcome, Report } from "../contract/protocol.ts";
-import { NEVER } from "../engine/kernel/storage/store.ts";
 import type { TaskContext, TaskDefinition } from "../define/definition.ts";
 import { FailError } from "../define/errors.ts";
+import { circuitObjectName, poolObjectName } from "../engine/kernel/names.ts";
+import { NEVER } from "../engine/kernel/storage/store.ts";
+import { withinLimit } from "../engine/kernel/time/time-limit.ts";
+import { encodeJson } from "../engine/kernel/values/json.ts";
+import { formatValue } from "../engine/kernel/values/thrown.ts";
 import { Scope } from "./context.ts";
 import { describeError, notYet, onThrow, verdictOf, type Attempt } from "./failure.ts";
 import type { Guards } from "./guards.ts";
 import type { Invocation } from "./invocation.ts";
-import type { TaskLog } from "./task-log.ts";
 import { fitsLease } from "./lease-fit.ts";
-import { formatValue } from "../engine/kernel/values/thrown.ts";
-import { withinLimit } from "../engine/kernel/time/time-limit.ts";
+import { isSpentBudget } from "./spent-budget.ts";
+import type { TaskLog } from "./task-log.ts";
 
 /** `when` and a circuit's `key` are meant to be quick. */
 const CHECK_TIMEOUT_MS = 30_000;
@@ -80,6 +81,8 @@ export class Execution {
         };
       }
       if (scope.misread) outcome = { type: "misread", error: scope.misread };
+      if (this.#report.startedAtMs !== undefined)
+        this.#report.waitMs = invocation.runtime.now() - this.#report.startedAtMs;
       if (scope.urlsFor) this.#report.urlsFor = [...scope.urlsFor];
     }
     if (!this.abandoned) this.#report.outcome = outcome;
@@ -120,7 +123,7 @@ export class Execution {
       output = await this.#limited("The task", limitMs, task.run?.(context));
     } catch (thrown) {
       if (this.#scope?.misread) throw thrown;
-      return this.abandoned ? { type: "abandoned" } : onThrow(attempt, context, thrown);
+      return this.abandoned ? { type: "abandoned" } : this.#onThrow(attempt, context, thrown);
     }
     if (spec.kind === "sensor" && (output === false || output === undefined)) return notYet(attempt);
     try {
@@ -130,6 +133,18 @@ export class Execution {
       const error = { ...describeError(invocation, thrown), name: "OutputError" };
       return { type: "error", error, decision: { action: "fail", countsAsFailure: false } };
     }
+  }
+
+  async #onThrow(attempt: Attempt, context: TaskContext, thrown: unknown): Promise<Outcome> {
+    if (!isSpentBudget(thrown)) return onThrow(attempt, context, thrown);
+    const { invocation } = attempt;
+    invocation.isSpent = true;
+    if (invocation.tasks > 1) {
+      context.log.warn("Its invocation had run out of subrequests or queries. It runs again, by itself.");
+      return { type: "crowded" };
+    }
+    const outcome = await onThrow(attempt, context, thrown);
+    return outcome.type === "error" ? { ...outcome, spentBudget: true } : outcome;
   }
 
   async #splitKey(task: TaskDefinition, context: TaskContext): Promise<string> {
@@ -145,7 +160,7 @@ export class Execution {
   async #passGuards(task: TaskDefinition, context: TaskContext): Promise<Outcome | undefined> {
     const { invocation, dagId, guards } = this.#place;
     const { circuit, pool, priority, timeoutMs, id } = task.spec;
-    const holdMs = timeoutMs + HOLD_MARGIN_MS + invocation.definitions.settings.leaseMs;
+    const holdMs = timeoutMs + HOLD_MARGIN_MS + invocation.leaseMs;
     const { readyAtMs, backfill } = this.lease;
     const request = { ...addressOf(this.lease), readyAtMs, backfill, priority, holdMs };
     const ask = (name: string, settings: Pick<GuardRequest, "circuit" | "pool">): Promise<Admission | undefined> =>
@@ -172,7 +187,7 @@ export class Execution {
     }
     if (pool === undefined || this.abandoned) return undefined;
     const name = (this.#report.pool = poolObjectName(pool));
-    const answer = await ask(name, { pool: invocation.definitions.pools.get(pool) });
+    const answer = await ask(name, { pool: invocation.pool(pool) });
     return answer?.type === "pass" ? undefined : stoppedBy("pool", name, answer);
   }
 }

@@ -61,8 +61,9 @@ export class Guards {
 
   /** A circuit or a pool where everything is parked has no other way to hear that a deploy has changed it. */
   #settingsOf(name: string, batches: NoticeBatch[]): GuardSettings {
-    const { pools, dags } = this.#invocation.definitions;
-    for (const [pool, spec] of pools) if (poolObjectName(pool) === name) return { pool: spec };
+    const { dags } = this.#invocation.definitions;
+    if (name.startsWith(poolObjectName("")))
+      return { pool: this.#invocation.pool(name.slice(poolObjectName("").length)) };
     const isBackstop = batches.some(({ notices }) => notices.length === 0);
     const task = isBackstop
       ? dags.get(this.#dagId)?.spec.tasks.find((each) => isGuardedBy(this.#dagId, each, name))

@@ -1,15 +1,17 @@
 import { limits } from "../contract/limits.ts";
-import { createMask } from "../engine/kernel/secrets/mask.ts";
+import type { ExchangeReply } from "../contract/protocol.ts";
+import type { PoolSpec } from "../contract/spec.ts";
+import type { Definitions } from "../define/definition.ts";
 import { isOverload } from "../engine/kernel/overload.ts";
 import type { Runtime } from "../engine/kernel/runtime.ts";
+import { createMask } from "../engine/kernel/secrets/mask.ts";
 import { withinLimit } from "../engine/kernel/time/time-limit.ts";
 import { describeThrown } from "../engine/kernel/values/thrown.ts";
-import type { Definitions } from "../define/definition.ts";
 
 /** The platform's 15 minutes, less time for a retry policy and the last report. */
 const LIFETIME_MS = 15 * 60_000 - 45_000;
-/** CPU time and subrequests are budgeted per invocation, and the clock cannot measure either. So tasks are counted. */
-const MAX_TASKS = 500;
+/** Subrequests are budgeted per invocation, and nothing says how many are left. So tasks are counted. */
+const MAX_TASKS = 10_000;
 const MAX_TASKS_WITH_IO = 100;
 const MAX_CALLS = 800;
 
@@ -26,6 +28,13 @@ export class Invocation {
   tasks = 0;
   tasksWithIo = 0;
   calls = 0;
+  /** As the DagObjects have measured it. */
+  cpuMs = 0;
+  /** A task has met the end of a budget. */
+  isSpent = false;
+  /** As the last reply had them. */
+  leaseMs: number;
+  readonly #pools = new Map<string, PoolSpec>();
   readonly #lingering: Promise<unknown>[] = [];
 
   constructor(runtime: Runtime, definitions: Definitions, ranOn: "queue" | "runner") {
@@ -34,6 +43,19 @@ export class Invocation {
     this.ranOn = ranOn;
     this.mask = createMask(runtime.env, definitions.unmasked);
     this.startedAt = runtime.now();
+    this.leaseMs = definitions.settings.leaseMs;
+  }
+
+  learnFrom({ leaseMs, pools = [], cpuMs = 0, leases, jobs }: ExchangeReply): void {
+    this.leaseMs = leaseMs;
+    this.cpuMs += cpuMs;
+    this.tasks += leases.length + jobs.length;
+    for (const [name, spec] of pools) this.#pools.set(name, spec);
+  }
+
+  /** The scheduler's own code may be newer than its objects'. A task Worker has none. */
+  pool(name: string): PoolSpec | undefined {
+    return this.definitions.pools.get(name) ?? this.#pools.get(name);
   }
 
   get timeLeftMs(): number {
@@ -42,7 +64,9 @@ export class Invocation {
 
   /** How many more it may claim before it hands over to a new ticket. */
   get tasksLeft(): number {
-    return this.tasksWithIo >= MAX_TASKS_WITH_IO || this.calls >= MAX_CALLS ? 0 : Math.max(0, MAX_TASKS - this.tasks);
+    return this.isSpent || this.tasksWithIo >= MAX_TASKS_WITH_IO || this.calls >= MAX_CALLS
+      ? 0
+      : Math.max(0, MAX_TASKS - this.tasks);
   }
 
   /** Keeps the invocation going for a while for code whose signal has aborted, so that its `finally` can finish. */

@@ -13,7 +13,6 @@ export class Pace {
   /** When that work came, and how much of it is done. */
   receivedAt = 0;
   done = 0;
-  lastTaskMs = 0;
 
   received(now: number): void {
     this.receivedAt = now;

@@ -112,7 +112,8 @@ export interface DagCommands {
   /** Refuses a key that was not minted for this task of this run. */
   checkEventKey(input: OnRun & { taskId: string; key: string }): null;
   setPaused(input: Acted & { paused: boolean }): DagStatus;
-  getStatus(input: null): DagStatus & { activeRuns: number; alarmAtMs: number | null };
+  /** `onQueue` counts the consumers of Bide's own queue that are busy with slow tasks of this DAG. */
+  getStatus(input: null): DagStatus & { activeRuns: number; onQueue: number; alarmAtMs: number | null };
   /** The task ids of stored graphs, for reading `RunRecord.taskStates`. */
   getTaskIds(input: { graphIds: number[] }): Record<number, string[]>;
   startBackfill(input: BackfillInput): BackfillView;
@@ -131,8 +132,9 @@ export interface DagCommands {
   syncHistory(input: null): boolean;
   /** Does what is due and revives a dropped alarm. A schedule that is new at `tickMs` still gets that tick. */
   visit(input: { tickMs?: number; baseUrl?: string }): null;
-  /** Sends a job through the queue, with no runner, and answers with the time it took, or null after `waitMs`. */
-  ping(input: { waitMs: number }): number | null;
+  /** Answers how long a message or a new runner took to come, or null after `waitMs`. "commit" makes one write and answers 0. */
+  ping(input: { waitMs: number; by: "queue" | "runner" | "commit" }): number | null;
+  pong(input: { id: string }): null;
   /** Repeats are dropped by `alert.id`. */
   raiseAlert(input: Alert): null;
   assetUpdated(input: { id: string; update: AssetUpdate }): null;

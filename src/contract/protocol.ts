@@ -36,7 +36,13 @@ export interface VisitMessage {
   baseUrl?: string;
 }
 
-export type QueueMessage = Ticket | VisitMessage;
+/** For `bide doctor`. Its consumer tells the object `$bide` that it has come. */
+interface PingMessage {
+  type: "ping";
+  id: string;
+}
+
+export type QueueMessage = Ticket | VisitMessage | PingMessage;
 
 export interface AssetUpdate {
   asset: string;
@@ -114,8 +120,7 @@ export type Job =
   | { type: "taskCallback"; name: TaskCallback; lease: Lease; error?: ErrorView; reason?: string; output?: unknown }
   | { type: "runCallback"; name: RunCallback; run: RunSummary; params: string; pinnedParams?: string }
   | { type: "alert"; alert: Alert; channel: number; mark?: string; channels?: number }
-  | { type: "asset"; reader: string; id: string; update: AssetUpdate }
-  | { type: "ping"; id: string };
+  | { type: "asset"; reader: string; id: string; update: AssetUpdate };
 
 export interface LeasedJob {
   key: string;
@@ -148,7 +153,10 @@ export interface RescheduleGrant {
 export type Outcome =
   | { type: "success"; output?: string }
   | { type: "skipped"; note: string }
-  | { type: "error"; error: ErrorView; decision: Decision }
+  /** `spentBudget` is set if it used up an invocation's subrequests or queries by itself. */
+  | { type: "error"; error: ErrorView; decision: Decision; spentBudget?: true }
+  /** The same, in an invocation that other tasks have drawn on. That is not its fault. */
+  | { type: "crowded" }
   /** It read an input that it cannot have. */
   | { type: "misread"; error: ErrorView }
   | { type: "rescheduled"; grant: RescheduleGrant; decision: Decision; error?: ErrorView }
@@ -167,6 +175,8 @@ export interface Report extends InstanceAddress {
   outcome: Outcome;
   /** Set if the task's code was called. */
   startedAtMs?: number;
+  /** How long that took, on the consumer's clock. */
+  waitMs?: number;
   /** Set if the task has a `when`, and its code was called. */
   whenHeld?: true;
   /** The waits that it made URLs for. */
@@ -212,8 +222,10 @@ export interface ExchangeRequest {
   consumerId: string;
   lane: string;
   ranOn: "queue" | "runner";
-  /** On the first call for a ticket. */
+  runnerId?: string;
+  /** On the first call for a batch's tickets: when the latest was sent, and how many there were. */
   ticketSentAtMs?: number;
+  tickets?: number;
   reports: Report[];
   /** Leases still held, which this call renews. */
   held: InstanceAddress[];
@@ -230,8 +242,14 @@ export interface ExchangeRequest {
   timeLeftMs: number;
   /** Its tasks are quick, so it will be back before a ticket could arrive. */
   quick: boolean;
-  /** How long its last task took, unless none of its latest has ended yet. */
-  taskMs?: number;
+  /** It has tasks or jobs under way. */
+  isWorking: boolean;
+  /** Of its invocation. */
+  tasksSoFar: number;
+  cpuSoFarMs: number;
+  ageMs: number;
+  /** The `atMs` of its last reply, and how much of the time since then its own clock accounts for. */
+  clock?: { repliedAtMs: number; seenMs: number };
   /** Nothing runs in its invocation, and nothing will while it holds a lease marked `alone`. */
   idle: boolean;
   /** If there is no work, the reply may be held for a moment in case some comes. */
@@ -244,6 +262,14 @@ export interface ExchangeReply {
   /** Held tokens that are no longer valid. */
   revoked: number[];
   notices: NoticeDelivery[];
+  /** The object's time, and the consumer's computing that the object has seen since the last reply. */
+  atMs: number;
+  cpuMs?: number;
+  /** The scheduler's settings, which a task Worker has from nowhere else. Pools come when they may be needed. */
+  leaseMs: number;
+  pools?: [name: string, spec: PoolSpec][];
+  /** Some of the leases are known to be slow, so the object does not expect the consumer back soon. */
+  slow?: true;
   /** By name. */
   values?: Record<string, string>;
   /** The one lease must have the invocation to itself. */
@@ -277,6 +303,8 @@ export interface GuardRequest {
 
 export interface GuardReply {
   admissions: Admission[];
+  /** The epoch of a circuit that is closed. */
+  closedEpoch?: number;
   /** It has yet to send a change to history, or an alert, and only its alarm would do that. */
   behind: boolean;
 }

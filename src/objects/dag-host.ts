@@ -7,6 +7,7 @@ import type { Definitions } from "../define/definition.ts";
 import { dagChanges, dagQueries } from "../engine/dag/commands.ts";
 import type { Effects } from "../engine/dag/commit.ts";
 import { Dag } from "../engine/dag/dag.ts";
+import { noteAwaited } from "../engine/dag/delivery/dispatch.ts";
 import { describeStatus, takeHistory } from "../engine/dag/read/history-batch.ts";
 import { describeRun } from "../engine/dag/read/runs.ts";
 import { settle } from "../engine/dag/settle.ts";
@@ -24,6 +25,7 @@ export class DagHost {
   readonly #committer: Committer<Dag>;
   readonly #history: HistorySender<Dag>;
   readonly #endings: Waiters<true>;
+  readonly #pings: Waiters<true>;
   readonly #standbys: Waiters<ExchangeReply>;
   readonly #handlers: Handlers<DagCommands>;
 
@@ -37,6 +39,7 @@ export class DagHost {
       pools,
       settings,
       randomId: () => runtime.randomId(),
+      hasRunners: (lane: string) => runtime.hasRunners(lane),
       sizeBytes: () => storage.sizeBytes(),
     };
     const committer = new Committer<Dag>(dagId, storage, runtime, {
@@ -48,6 +51,7 @@ export class DagHost {
     this.#committer = committer;
     this.#history = new HistorySender(committer, storage, runtime, takeHistory);
     this.#endings = new Waiters(runtime);
+    this.#pings = new Waiters(runtime);
     this.#standbys = new Waiters(runtime);
     this.#handlers = {
       ...handlersFor(dagQueries, (query: (dag: Dag) => unknown) => this.#read(query)),
@@ -55,6 +59,7 @@ export class DagHost {
       trigger: (input) => this.#trigger(input),
       getRun: async ({ runId, waitMs }) => {
         const run = this.#describe(runId);
+        if (waitMs && run.taskCounts.queued) committer.commit((dag) => noteAwaited(dag, waitMs));
         return (await this.#waitFor([run], waitMs)) ? this.#describe(runId) : run;
       },
       exchange: (request) => this.#exchange(request),
@@ -62,10 +67,16 @@ export class DagHost {
         // Read first, since the commit revives an overdue alarm and this is how one is noticed.
         const alarmAtMs = committer.alarmAt;
         committer.commit(() => {});
-        return { ...describeStatus(committer.state), activeRuns: committer.state.runs.runningCount, alarmAtMs };
+        const { runs, dispatchers } = committer.state;
+        const onQueue = dispatchers.get("")?.blockingCount ?? 0;
+        return { ...describeStatus(committer.state), activeRuns: runs.runningCount, onQueue, alarmAtMs };
       },
       syncHistory: () => this.#history.sync(),
-      ping: ({ waitMs }) => this.#ping(waitMs),
+      ping: (input) => this.#ping(input),
+      pong: ({ id }) => {
+        this.#pings.release(id, true);
+        return null;
+      },
     };
   }
 
@@ -109,6 +120,7 @@ export class DagHost {
   }
 
   #exchange(request: ExchangeRequest): ExchangeReply | Promise<ExchangeReply> {
+    if (request.runnerId !== undefined) this.#pings.release(request.runnerId, true);
     const reply = this.#committer.commit((dag) => dagChanges.exchange(dag, request));
     if (!this.#committer.state.dispatchers.get(request.lane)?.isStandingBy(request)) return reply;
     const giveUp = this.#runtime.setTimer(STANDBY_MS[request.ranOn], () => {
@@ -125,11 +137,16 @@ export class DagHost {
     });
   }
 
-  async #ping(waitMs: number): Promise<number | null> {
-    const id = this.#runtime.randomId();
-    const sentAt = this.#runtime.now();
-    this.#committer.commit((state) => state.jobs.add({ type: "ping", id }));
-    return (await this.#endings.wait([id], waitMs)) ? this.#runtime.now() - sentAt : null;
+  async #ping({ waitMs, by }: InputOf<DagCommands["ping"]>): Promise<number | null> {
+    const runtime = this.#runtime;
+    if (by === "commit") {
+      this.#committer.commit((dag) => dag.meta.saveLazyParts());
+      return 0;
+    }
+    const [id, sentAt] = [runtime.randomId(), runtime.now()];
+    const came = this.#pings.wait([id], waitMs).then((hasCome) => (hasCome ? runtime.now() - sentAt : null));
+    await (by === "queue" ? runtime.send("", [{ type: "ping", id }]) : runtime.startRunner(this.#dagId, id, ""));
+    return came;
   }
 
   /** Replies need no care here: the platform holds them until the commit is durable. */
@@ -147,7 +164,7 @@ export class DagHost {
     await this.#storage.sync();
     await Promise.all([
       ...[...Map.groupBy(tickets, (ticket) => ticket.lane)].map(([lane, batch]) => this.#runtime.send(lane, batch)),
-      ...runners.map((id) => this.#runtime.startRunner(this.#dagId, id)),
+      ...runners.map(({ id, lane }) => this.#runtime.startRunner(this.#dagId, id, lane)),
     ]);
   }
 }

@@ -44,15 +44,15 @@ function runnerClass(definitions: Definitions): ObjectClass {
     }
 
     /** Only sets the alarm, so that the runner's calls back to the DagObject start a chain of their own. */
-    async start(dagId: string, consumerId: string): Promise<void> {
-      this.ctx.storage.kv.put("work", [dagId, consumerId]);
-      await this.ctx.storage.setAlarm(Date.now() + 1);
+    start(): Promise<void> {
+      return this.ctx.storage.setAlarm(Date.now() + 1);
     }
 
+    /** Its name says what it works for, so it stores nothing. One of format 1 has no name, and stored that. */
     override async alarm(): Promise<void> {
-      const work = this.ctx.storage.kv.get<[dagId: string, consumerId: string]>("work");
-      if (work) await consumeAsRunner(...work, consumerRuntime(this.env), definitions);
-      await this.ctx.storage.deleteAll();
+      if (this.ctx.id.name === undefined) return this.ctx.storage.deleteAll();
+      const [dagId = "", runnerId = "", lane = ""] = this.ctx.id.name.split("/");
+      await consumeAsRunner(dagId, runnerId, lane, consumerRuntime(this.env), definitions);
     }
   };
 }

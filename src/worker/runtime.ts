@@ -18,7 +18,7 @@ interface HostStub {
 }
 
 interface RunnerStub {
-  start(dagId: string, consumerId: string): Promise<void>;
+  start(): Promise<void>;
 }
 
 function bound<Binding>(env: object, name: string, kind: string, section: string): Binding {
@@ -72,9 +72,9 @@ export function cloudflareRuntime(env: object): Runtime {
       const queue = bound<Queue<QueueMessage>>(env, lane || "BIDE_QUEUE", "queue", "[[queues.producers]]");
       await queue.sendBatch(messages.map((body) => ({ body })));
     },
-    async startRunner(dagId, consumerId) {
-      const runners = namespace(env, "BIDE_RUNNER");
-      await (runners.get(runners.newUniqueId()) as unknown as RunnerStub).start(dagId, consumerId);
+    hasRunners: (lane) => lane === "",
+    async startRunner(dagId, runnerId, lane) {
+      await (namespace(env, "BIDE_RUNNER").getByName(`${dagId}/${runnerId}/${lane}`) as unknown as RunnerStub).start();
     },
     writeHistory: async (records) => writeHistory(bound(env, "BIDE_DB", "database", "[[d1_databases]]"), records),
     log: (level, event, fields) => console[level](JSON.stringify({ level, event, ...fields })),

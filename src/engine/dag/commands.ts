@@ -4,6 +4,7 @@ import type { InstanceRef } from "../../contract/views/instance.ts";
 import { getBackfill, listBackfills, startBackfill, steerBackfill } from "./backfills/requests.ts";
 import type { Dag } from "./dag.ts";
 import { sendAlert } from "./delivery/alerts.ts";
+import { noteAwaited } from "./delivery/dispatch.ts";
 import { exchange } from "./delivery/exchange.ts";
 import { describeStatus } from "./read/history-batch.ts";
 import { getInstance, listInstances } from "./read/instances.ts";
@@ -57,10 +58,11 @@ const answeringNull =
   };
 
 export const dagChanges: Rules<
-  Exclude<keyof DagCommands, keyof typeof dagQueries | "getStatus" | "syncHistory" | "ping">
+  Exclude<keyof DagCommands, keyof typeof dagQueries | "getStatus" | "syncHistory" | "ping" | "pong">
 > = {
   trigger(dag, input) {
     const created = trigger(dag, input);
+    if (input.waitMs) noteAwaited(dag, input.waitMs);
     advance(dag);
     return input.runs.map(({ runId }, at) => ({ run: describeRun(dag, runId), created: created[at] === true }));
   },

@@ -5,9 +5,9 @@ import type { Load } from "./storage/load.ts";
 /** What the object does once the commit is durable. */
 export interface Effects {
   tickets: Ticket[];
-  runners: string[];
+  runners: { id: string; lane: string }[];
   handoffs: { consumerId: string; reply: ExchangeReply }[];
-  /** Ids of the runs and pings that have ended, for those who wait on them. */
+  /** Ids of the runs that have ended, for those who wait on them. */
   ended: string[];
   warnings: { event: string; fields: Record<string, unknown> }[];
 }

@@ -20,9 +20,9 @@ import { Digests } from "./work/digests.ts";
 import { Dispatcher } from "./work/dispatcher.ts";
 import { Jobs } from "./work/jobs.ts";
 import { Lanes } from "./work/lanes.ts";
+import { Lessons } from "./work/lessons.ts";
 import { Notices } from "./work/notices.ts";
 import { PastCheck } from "./work/past-check.ts";
-import { Runners } from "./work/runners.ts";
 import { Slots } from "./work/slots.ts";
 
 export interface DagContext {
@@ -32,6 +32,7 @@ export interface DagContext {
   pools: ReadonlyMap<string, PoolSpec>;
   settings: Settings;
   randomId: () => string;
+  hasRunners: (lane: string) => boolean;
   sizeBytes: () => number;
 }
 
@@ -41,7 +42,9 @@ export class Dag extends ObjectState {
   readonly spec: DagSpec | undefined;
   readonly specs: ReadonlyMap<string, TaskSpec>;
   readonly settings: Settings;
+  readonly usedPools: [name: string, spec: PoolSpec][];
   readonly randomId: () => string;
+  readonly hasRunners: (lane: string) => boolean;
   readonly dependsOnPast: boolean;
 
   // storage/
@@ -65,7 +68,7 @@ export class Dag extends ObjectState {
   readonly jobs = new Jobs(this);
   readonly notices = new Notices(this);
   readonly backstops: Backstops;
-  readonly runners: Runners;
+  readonly lessons: Lessons;
   /** By lane. */
   readonly dispatchers: ReadonlyMap<string, Dispatcher>;
   readonly digests = new Digests();
@@ -74,14 +77,20 @@ export class Dag extends ObjectState {
   #commit: Commit;
 
   /** Reads what was in memory, and the first timer of each kind. It writes nothing. */
-  constructor(store: Store, now: number, { dagId, spec, pools, settings, randomId, sizeBytes }: DagContext) {
+  constructor(
+    store: Store,
+    now: number,
+    { dagId, spec, pools, settings, randomId, hasRunners, sizeBytes }: DagContext,
+  ) {
     super(store, now, settings.sizes);
     const tasks = spec?.tasks ?? [];
     this.id = dagId;
     this.spec = spec;
     this.specs = new Map(tasks.map((task) => [task.id, task]));
     this.settings = settings;
+    this.usedPools = [...pools].filter(([name]) => tasks.some((task) => task.pool === name));
     this.randomId = randomId;
+    this.hasRunners = hasRunners;
     this.dependsOnPast = tasks.some((task) => task.dependsOnPast);
 
     // So that history lists the DAG, even if it leaves the code before a run has ended.
@@ -94,9 +103,9 @@ export class Dag extends ObjectState {
     this.lanes = new Lanes(this, this.slots, tasks);
     let signature: string | undefined;
     this.backstops = new Backstops(this, this.standing, () => (signature ??= guardsSignature(spec, pools)));
-    this.runners = new Runners(this, settings);
+    this.lessons = new Lessons(this, this.specs);
     const laneNames = ["", ...this.jobs.routedLanes, ...tasks.flatMap(({ queue }) => queue ?? [])];
-    this.dispatchers = new Map(laneNames.map((name) => [name, new Dispatcher(this)]));
+    this.dispatchers = new Map(laneNames.map((name) => [name, new Dispatcher(this, settings)]));
     this.runs = new Residency(this, new RunRows(this, this.graphs, dagId), this.lanes);
     this.#commit = new Commit(this.runs.load, this.sizes.step);
 

@@ -72,6 +72,7 @@ export const guardRules: {
 } = {
   guard: (state, request) => ({
     admissions: guard(state, request),
+    closedEpoch: state.circuit?.open ? undefined : state.circuit?.epoch,
     behind: state.isCircuitUnsent || state.outgoing.owesAlert,
   }),
   reschedule,

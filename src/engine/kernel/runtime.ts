@@ -18,8 +18,9 @@ export interface Runtime {
   callTask: Caller<TaskCommands>;
   /** At most 100 messages. */
   send(lane: string, messages: QueueMessage[]): Promise<void>;
-  /** Sets the alarm of a fresh RunnerObject. */
-  startRunner(dagId: string, consumerId: string): Promise<void>;
+  hasRunners(lane: string): boolean;
+  /** Sets the alarm of a RunnerObject. The same three names give the same object. */
+  startRunner(dagId: string, runnerId: string, lane: string): Promise<void>;
   /** All or nothing. A batch is a few MB at most, and no record is over 1 MB. */
   writeHistory(records: HistoryRecord[]): Promise<void>;
   /** The Worker's own structured log. */

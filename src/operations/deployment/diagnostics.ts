@@ -43,7 +43,7 @@ async function checkMigrations(scope: Scope): Promise<Finding> {
 }
 
 async function checkQueue(scope: Scope): Promise<Finding> {
-  const tookMs = await scope.callDag(SYSTEM_DAG, "ping", { waitMs: PING_WAIT_MS });
+  const tookMs = await scope.callDag(SYSTEM_DAG, "ping", { waitMs: PING_WAIT_MS, by: "queue" });
   if (tookMs !== null) return ok(`A message went through the queue in ${formatDuration(tookMs)}.`);
   return failed(
     `A message did not come back from the queue within ${formatDuration(PING_WAIT_MS)}.`,

@@ -7,7 +7,7 @@ import type { Surroundings } from "./surroundings.ts";
 /** The code that invocations run. */
 export interface Handlers {
   batch(process: Process, messages: QueueMessage[]): Promise<unknown>;
-  runner(process: Process, dagId: string, consumerId: string): Promise<unknown>;
+  runner(process: Process, dagId: string, runnerId: string): Promise<unknown>;
 }
 
 type Ended = (succeeded: boolean) => void;
@@ -43,18 +43,19 @@ export class Invocations {
   }
 
   /** On the model, an id names a runner: starting it again finds the same object. */
-  startRunner(dagId: string, consumerId: string): void {
+  startRunner(dagId: string, runnerId: string): void {
     const { clock, conditions, meter, model } = this.#around;
     meter.counts.runnersStarted++;
     meter.counts.requests++;
-    // It stores its work and sets its alarm.
-    this.#countRunnerCommit(2);
-    const run = (ended: Ended): void => this.#runAlarm(dagId, consumerId, ended);
+    // It sets its alarm.
+    meter.counts.rowsWritten++;
+    meter.runnerTime.add(model?.settings.commitTime ?? 0);
+    const run = (ended: Ended): void => this.#runAlarm(dagId, runnerId, ended);
     if (!model) {
       for (const delayMs of conditions.alarmDelays()) this.#runWithRetries(delayMs, run);
       return;
     }
-    const name = `${dagId}/${consumerId}`;
+    const name = `${dagId}/${runnerId}`;
     const runner = this.#runners.get(name) ?? new ModelRunner(clock, run);
     this.#runners.set(name, runner);
     runner.start(conditions.alarmDelays().map((delayMs) => delayMs + model.alarmDelayMs()));
@@ -76,28 +77,19 @@ export class Invocations {
     void this.#invoke(process, () => this.#handlers.batch(process, messages), ended);
   }
 
-  #runAlarm(dagId: string, consumerId: string, ended: Ended): void {
+  #runAlarm(dagId: string, runnerId: string, ended: Ended): void {
     const { clock, meter } = this.#around;
     meter.counts.requests++;
-    meter.counts.rowsRead++;
     meter.runnerTime.start();
     const process = new Process("runner", dagId, clock);
     void this.#invoke(
       process,
-      () => this.#handlers.runner(process, dagId, consumerId),
+      () => this.#handlers.runner(process, dagId, runnerId),
       (succeeded) => {
         meter.runnerTime.stop();
-        // It deletes its storage.
-        if (succeeded) this.#countRunnerCommit(1);
         ended(succeeded);
       },
     );
-  }
-
-  #countRunnerCommit(rows: number): void {
-    const { meter, model } = this.#around;
-    meter.counts.rowsWritten += rows;
-    meter.runnerTime.add(model?.settings.commitTime ?? 0);
   }
 
   async #invoke(process: Process, work: () => Promise<unknown>, ended: Ended): Promise<void> {

@@ -5,6 +5,7 @@ import type { Instance } from "../model/run.ts";
 import { firstReadyPage } from "../storage/away.ts";
 import type { Lane } from "../work/lane.ts";
 import { claimJobs } from "./job-leases.ts";
+import { Allowance } from "./pacing.ts";
 import { Parcel } from "./parcel.ts";
 
 /** Runs that were set aside come back when there is room, or else when the lane has nothing better. */
@@ -24,37 +25,47 @@ function nextIn(dag: Dag, lane: Lane): Instance | undefined {
   return nextIn(dag, lane);
 }
 
-export function claim(dag: Dag, request: ExchangeRequest, revoked: number[]): ExchangeReply {
-  const { want, freeSlots } = request;
+/** Returns whether the parcel's one lease must have the invocation to itself. */
+function takeLoner(dag: Dag, request: ExchangeRequest, parcel: Parcel, allowance: Allowance): boolean {
+  if (!request.idle) return false;
   const lane = dag.lanes.get(request.lane);
-  const parcel = new Parcel(dag, request);
-  const fits = (instance: Instance | undefined): instance is Instance =>
-    instance !== undefined && (instance.spec?.timeoutMs ?? 0) <= request.timeLeftMs;
-  if (want > 0) recallAside(dag, request.lane);
+  const suspect = lane.nextAlone();
+  const next = suspect && allowance.fits(suspect) ? suspect : nextIn(dag, lane);
+  if (!next || (next !== suspect && !(allowance.needsSolitude(next) && allowance.fits(next)))) return false;
+  if (next !== suspect) lane.countTurn();
+  parcel.add(next);
+  return parcel.leases.length > 0;
+}
 
-  const suspect = request.idle && want > 0 ? lane.nextAlone() : undefined;
-  if (fits(suspect)) parcel.add(suspect);
-  const alone = parcel.leases.length > 0;
-  const jobs = alone ? [] : claimJobs(dag, request.lane, Math.min(want, freeSlots), parcel);
-
-  while (!alone && parcel.length < dag.sizes.replyLength && parcel.leases.length + jobs.length < want) {
-    const next = nextIn(dag, lane);
-    // A pool's slots come back only with a report, so claiming ahead would just park the rest.
-    if (!fits(next) || (next.spec?.pool !== undefined && parcel.leases.length + jobs.length >= freeSlots)) break;
+function fill(dag: Dag, lane: Lane, parcel: Parcel, allowance: Allowance): void {
+  for (let next; parcel.length < dag.sizes.replyLength && (next = nextIn(dag, lane));) {
+    if (!allowance.fits(next) || allowance.needsSolitude(next)) return;
+    allowance.take(next);
     lane.countTurn();
     parcel.add(next);
   }
+}
 
-  const reply: ExchangeReply = {
-    leases: parcel.leases,
-    jobs,
-    revoked,
-    notices: dag.notices.takeDeliveries(parcel.asksGuards),
-  };
+/** `cpuMs` is what the consumer has computed since its last reply. */
+export function claim(dag: Dag, request: ExchangeRequest, revoked: number[], cpuMs: number): ExchangeReply {
+  const { lane, want } = request;
+  const { leaseMs } = dag.settings;
+  const parcel = new Parcel(dag, request);
+  const allowance = new Allowance(dag, request, cpuMs);
+  if (want > 0) recallAside(dag, lane);
+  const alone = want > 0 && takeLoner(dag, request, parcel, allowance);
+  const jobs = alone ? [] : claimJobs(dag, lane, allowance.freeSlots, parcel);
+  allowance.takeJobs(jobs.length);
+  if (!alone && want > 0) fill(dag, dag.lanes.get(lane), parcel, allowance);
+
+  const notices = dag.notices.takeDeliveries(parcel.asksGuards);
+  const reply: ExchangeReply = { leases: parcel.leases, jobs, revoked, notices, atMs: dag.now, leaseMs };
   if (Object.keys(parcel.values).length > 0) reply.values = parcel.values;
+  if (parcel.asksGuards || notices.length > 0) reply.pools = dag.usedPools;
+  if (cpuMs > 0) reply.cpuMs = cpuMs;
   if (alone) reply.alone = true;
-  if (dag.lanes.hasWork(request.lane)) reply.more = true;
-  dag.dispatchers.get(request.lane)?.noteReply(request, reply);
-  dag.runners.noteReply(request, reply);
+  if (allowance.isSlow) reply.slow = true;
+  if (dag.lanes.hasWork(lane)) reply.more = true;
+  dag.dispatchers.get(lane)?.noteReply(request, reply, Math.max(leaseMs, parcel.longestLeaseMs));
   return reply;
 }

@@ -1,10 +1,22 @@
-// Getting a consumer to come: a ticket on the queue, and a runner when the ticket is overdue.
-import { SYSTEM_DAG } from "../../kernel/names.ts";
+// Getting a consumer to come: a ticket on the queue, and runners where they are worth their price.
+import { limits } from "../../../contract/limits.ts";
 import { NEVER } from "../../kernel/storage/store.ts";
 import type { Dag } from "../dag.ts";
+import type { Instance } from "../model/run.ts";
 import type { Dispatcher } from "../work/dispatcher.ts";
+import type { Lane } from "../work/lane.ts";
 import { RUNNER_START_MS } from "../work/runners.ts";
 import { claim } from "./claim.ts";
+import { isSlow } from "./pacing.ts";
+
+/** A ticket is overdue this long after a quarter more than its usual time. */
+const OVERDUE_MS = 500;
+/** A queue that delivers within this time is as quick as a runner. */
+const QUICK_QUEUE_MS = 50;
+/** Slow tasks are spread over so many invocations that each has work for this long, or for all its slots. */
+const DRAIN_MS = 500;
+/** A runner pays for the time that its tasks wait, and may share its isolate with an object while they compute. */
+const CHEAP_MS = 1_000;
 
 export function workDueAt(dag: Dag, lane: string): number {
   if (dag.lanes.hasWork(lane)) return dag.now;
@@ -14,28 +26,75 @@ export function workDueAt(dag: Dag, lane: string): number {
 export function serveStandbys(dag: Dag): void {
   for (const [lane, dispatcher] of dag.dispatchers) {
     const request = dispatcher.takeStandby(workDueAt(dag, lane) <= dag.now);
-    if (request) dag.commit.effects.handoffs.push({ consumerId: request.consumerId, reply: claim(dag, request, []) });
+    if (request)
+      dag.commit.effects.handoffs.push({ consumerId: request.consumerId, reply: claim(dag, request, [], 0) });
   }
 }
 
-function dispatchLane(dag: Dag, lane: string, dispatcher: Dispatcher): number {
+/** How many consumers the queued instances could use, going by the task that is next. */
+function wantedFor(dag: Dag, lane: Lane, dispatcher: Dispatcher, next: Instance | undefined): number {
+  const cost = next && dag.lessons.costOf(next.shape.id);
+  const forShared = (): number => {
+    if (!next || !(cost ? isSlow(cost) : dispatcher.hasSeenSlowTasks)) return next ? 1 : 0;
+    const { waitMs = NEVER, cpuMs = 0 } = cost ?? {};
+    const byWaiting = limits.tasksInFlight * Math.max(1, DRAIN_MS / Math.max(1, waitMs));
+    const tasksEach = Math.min(
+      byWaiting,
+      Math.max(1, (2 * DRAIN_MS) / Math.max(1, cpuMs)),
+      dag.lessons.crowdLimit(next.shape.id),
+    );
+    // More than these would only be parked.
+    const slots = dag.usedPools.find(([name]) => name === next.spec?.pool)?.[1].slots ?? NEVER;
+    return Math.ceil(Math.min(lane.count, 2 * slots) / tasksEach);
+  };
+  return Math.max(1, forShared() + lane.aloneCount);
+}
+
+/** Whether runners should start now, and not only once the ticket is overdue. */
+function isWorthHurrying(
+  dag: Dag,
+  name: string,
+  dispatcher: Dispatcher,
+  wanted: number,
+  next: Instance | undefined,
+): boolean {
+  const { waitMs = 0, cpuMs = 0 } = (next && dag.lessons.costOf(next.shape.id)) ?? {};
+  const pickupMs = dag.lessons.pickupMs(name);
+  const isBlocked = dispatcher.blockingCount > 0;
+  if (cpuMs > CHEAP_MS) return false;
+  // A queue widens only when a batch ends, so slow tasks get their width nowhere else.
+  if (wanted > 1) return true;
+  if (isBlocked) return waitMs < CHEAP_MS || dispatcher.isAwaited;
+  if (pickupMs !== undefined && pickupMs < QUICK_QUEUE_MS) return false;
+  const isBacklog = pickupMs !== undefined && dag.lanes.get(name).count > limits.tasksInFlight;
+  return isBacklog || (dispatcher.isAwaited && pickupMs !== undefined && waitMs < 20 * pickupMs);
+}
+
+function dispatchLane(dag: Dag, name: string, dispatcher: Dispatcher): number {
   const { now, id: dagId } = dag;
   const { effects } = dag.commit;
-  const dueAt = workDueAt(dag, lane);
+  const dueAt = workDueAt(dag, name);
   if (dueAt > now) return dueAt;
-  const expectedAt = dispatcher.expectedAt();
+  const lane = dag.lanes.get(name);
+  const next = lane.next();
+  const wanted = wantedFor(dag, lane, dispatcher, next);
+  const expectedAt = wanted > 1 && next && dag.lessons.costOf(next.shape.id) ? undefined : dispatcher.expectedAt();
   if (expectedAt !== undefined) return expectedAt;
 
-  const wanted = dispatcher.wantedFor(dag.lanes.get(lane).count);
-  for (let left = dispatcher.addTickets(wanted); left > 0; left--) {
-    effects.tickets.push({ type: "ticket", dagId, lane, sentAtMs: now });
+  const callTickets = (count: number): void => {
+    for (let left = dispatcher.addTickets(count); left > 0; left--)
+      effects.tickets.push({ type: "ticket", dagId, lane: name, sentAtMs: now });
+  };
+  if (dag.settings.maxRunners === 0 || !dag.hasRunners(name)) {
+    callTickets(wanted);
+    return dispatcher.resendAt;
   }
-  const { resendAt, overdueAt } = dispatcher;
-  // A routed task never runs anywhere else, and a ping is there to test the queue.
-  if (lane !== "" || dagId === SYSTEM_DAG || dag.settings.maxRunners === 0) return resendAt;
-  if (now < overdueAt) return Math.min(resendAt, overdueAt);
-  effects.runners.push(...dag.runners.start(wanted, dag.randomId));
-  return Math.min(resendAt, now + RUNNER_START_MS);
+  const pickupMs = dag.lessons.pickupMs(name) ?? 0;
+  const overdueAt = Math.min(dispatcher.ticketsSince, now) + 1.25 * pickupMs + OVERDUE_MS;
+  const isTime = overdueAt <= now || isWorthHurrying(dag, name, dispatcher, wanted, next);
+  for (const id of isTime ? dispatcher.runners.start(wanted) : []) effects.runners.push({ id, lane: name });
+  callTickets(Math.max(1, wanted - dispatcher.runners.startingCount));
+  return Math.min(dispatcher.resendAt, isTime ? now + RUNNER_START_MS : overdueAt);
 }
 
 /** Calls for as many consumers as the work needs, and returns when to look again. */
@@ -43,4 +102,8 @@ export function dispatch(dag: Dag): number {
   let at = NEVER;
   for (const [lane, dispatcher] of dag.dispatchers) at = Math.min(at, dispatchLane(dag, lane, dispatcher));
   return at;
+}
+
+export function noteAwaited(dag: Dag, waitMs: number): void {
+  for (const dispatcher of dag.dispatchers.values()) dispatcher.noteAwaited(waitMs);
 }

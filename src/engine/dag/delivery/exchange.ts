@@ -14,18 +14,18 @@ import { isEmptyReply } from "../work/dispatcher.ts";
 import { claim } from "./claim.ts";
 import { workDueAt } from "./dispatch.ts";
 import { finishJobs } from "./job-leases.ts";
+import { learnFrom, leaseMsFor } from "./pacing.ts";
 import { applyReport, leased } from "./reports.ts";
 
 /** Returns the tokens that are no longer valid. */
 function renewLeases(dag: Dag, held: InstanceAddress[]): number[] {
-  const { leaseMs } = dag.settings;
   const revoked: number[] = [];
   for (const address of held) {
     const instance = leased(dag, address);
     if (!instance?.lease) revoked.push(address.token);
-    else if (instance.lease.expiresAt - dag.now < leaseMs * LEASE_RENEWAL) {
+    else if (instance.lease.expiresAt - dag.now < leaseMsFor(dag, instance) * LEASE_RENEWAL) {
       dag.runs.edit(instance);
-      instance.lease.expiresAt = dag.now + leaseMs;
+      instance.lease.expiresAt = dag.now + leaseMsFor(dag, instance);
     }
   }
   return revoked;
@@ -52,18 +52,20 @@ export function exchange(dag: Dag, request: ExchangeRequest): ExchangeReply {
   if (ticketSentAtMs !== undefined) {
     const delayMs = Math.max(0, dag.now - ticketSentAtMs);
     dag.standing.noteQueueDelay(delayMs);
-    dispatcher?.notePickup(delayMs);
+    dag.lessons.notePickup(lane, delayMs);
+    dispatcher?.notePickup(request.tickets ?? 1);
   }
   for (const { name, seq, behind } of request.acks) {
     dag.notices.acknowledge(name, seq);
     if (behind) dag.backstops.watchUntilCaughtUp(name);
   }
+  const cpuMs = learnFrom(dag, request);
   for (const chunk of request.logs) applyLogs(dag, chunk);
   for (const report of request.reports) applyReport(dag, report);
   finishJobs(dag, lane, request.jobResults);
   const revoked = renewLeases(dag, request.held);
   advance(dag);
-  const reply = claim(dag, request, revoked);
+  const reply = claim(dag, request, revoked, cpuMs);
   if (isEmptyReply(reply) && revoked.length === 0 && workDueAt(dag, lane) > dag.now) dispatcher?.offerStandby(request);
   return reply;
 }

@@ -16,7 +16,6 @@ const MAX_ATTEMPTS: Record<Job["type"], number> = {
   asset: NEVER,
   taskCallback: 10,
   runCallback: 10,
-  ping: 1,
 };
 
 function withParams({ job, paramsOf }: StoredJob, parcel: Parcel): Job | undefined {
@@ -54,8 +53,7 @@ export function finishJobs(dag: Dag, lane: string, results: ExchangeRequest["job
     if (error !== undefined) {
       if (retryAfterMs) holdChannel(dag, stored.job, retryAfterMs);
       jobs.put(lane, Math.max(now + backoffMs(RETRY, stored.attempts - 1), heldUntil(dag, stored.job)), stored);
-    } else if (stored.job.type === "ping") dag.commit.effects.ended.push(stored.job.id);
-    else if (stored.job.type === "alert" && (stored.life ?? life) !== life) {
+    } else if (stored.job.type === "alert" && (stored.life ?? life) !== life) {
       for (const job of copiesForLookAlikes(dag, stored.job)) jobs.put(lane, now, { job, attempts: 0 });
     }
   }

@@ -16,6 +16,7 @@ import { giveUp, interrupt } from "../tasks/endings.ts";
 import { move } from "../tasks/move.ts";
 import { findInputs } from "../tasks/wiring.ts";
 import { describeLease, describeLeasedRun } from "./lease.ts";
+import { leaseMsFor } from "./pacing.ts";
 
 /** What a lease, and each of its inputs, adds to a reply besides its values. */
 const LEASE_LENGTH = 300;
@@ -31,6 +32,7 @@ export class Parcel {
   readonly leases: Lease[] = [];
   readonly values: Record<string, string> = {};
   length = 0;
+  longestLeaseMs = 0;
   asksGuards = false;
   readonly #dag: Dag;
   readonly #request: ExchangeRequest;
@@ -52,12 +54,14 @@ export class Parcel {
     }
     const leasedRun = this.#runs.get(run) ?? this.#describeRun(run);
     const token = dag.nextId();
+    const leaseMs = leaseMsFor(dag, instance);
+    this.longestLeaseMs = Math.max(this.longestLeaseMs, leaseMs);
     const asks = instance.runsCode ? guardsOf(dag.id, spec) : undefined;
     move(dag, instance, "lease", {
       phase: "leased",
       token,
       claimedAt: dag.now,
-      expiresAt: dag.now + dag.settings.leaseMs,
+      expiresAt: dag.now + leaseMs,
       asks,
     });
     instance.guards = (guards?.circuit ?? guards?.pool) === undefined ? undefined : { ...guards, token };

@@ -159,6 +159,11 @@ function applyOutcome(dag: Dag, instance: Instance, report: Report): Verdict {
     case "proceed":
       carryOut(dag, instance);
       break;
+    case "crowded":
+      instance.tries.wasCrowded = true;
+      instance.tries.redeliveries++;
+      enqueue(dag, instance);
+      break;
     case "returned":
     case "abandoned":
       enqueue(dag, instance);
@@ -170,7 +175,7 @@ function applyOutcome(dag: Dag, instance: Instance, report: Report): Verdict {
 function noteStart({ tries, times, shape, spec }: Instance, startedAt: number): void {
   tries.open(startedAt);
   tries.losses = 0;
-  tries.firstParkedAt = tries.postponedSince = undefined;
+  tries.firstParkedAt = tries.postponedSince = tries.wasCrowded = undefined;
   if (shape.kind === "sensor" && times?.timeoutAt === NEVER) times.timeoutAt = startedAt + (spec?.waitMs ?? 0);
 }
 

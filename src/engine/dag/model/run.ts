@@ -285,7 +285,7 @@ export class Run {
 export const LOSSES_BEFORE_ALONE = 2;
 
 export function queuedStatus({ tries, guards, spec }: Instance): Queued {
-  const runsAlone = tries.losses >= LOSSES_BEFORE_ALONE;
+  const runsAlone = tries.losses >= LOSSES_BEFORE_ALONE || tries.wasCrowded === true;
   return {
     phase: "queued",
     hasBegun: tries.count > tries.beforeClear || guards !== undefined,

@@ -26,6 +26,8 @@ export class Tries {
   redeliveries = 0;
   // Since its code last ran.
   losses = 0;
+  /** Other tasks had spent its invocation's budget, so it gets the next one to itself. */
+  wasCrowded: true | undefined;
   firstParkedAt: number | undefined;
   postponedSince: number | undefined;
 

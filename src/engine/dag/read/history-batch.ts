@@ -144,6 +144,8 @@ function addListed({ runs }: Dag, batch: Batch): void {
 
 export function takeHistory(dag: Dag): HistoryBatch {
   const { runs, standing, outbox } = dag;
+  // No more often than history, and in a commit that writes anyway.
+  dag.lessons.save();
   const batch = new Batch(dag);
   for (const [run, due] of runs.unsent.due) {
     if (batch.isFull) break;

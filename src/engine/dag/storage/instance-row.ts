@@ -78,6 +78,7 @@ const optionalFields = [
   "firstRescheduleAt",
   "firstParkedAt",
   "postponedSince",
+  "wasCrowded",
 ] as const;
 const counters = ["reschedules", "pokes", "parks", "loggedBytes", "redeliveries", "losses"] as const;
 

@@ -20,6 +20,7 @@ function loseLease(dag: Dag, instance: Instance, { claimedAt }: Leased): void {
     event: "lease_lost",
     fields: { runId: run.header.runId, ...instance.ref, losses },
   });
+  dag.lessons.noteLoss();
   releaseGuards(dag, instance);
   if (losses < LOSSES_BEFORE_ALONE + LOSSES_WHILE_ALONE) {
     tries.losses = losses;

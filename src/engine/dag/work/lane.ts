@@ -50,6 +50,10 @@ export class Lane {
     return this.#count;
   }
 
+  get aloneCount(): number {
+    return this.#alone.size;
+  }
+
   has(run: Run): boolean {
     return this.#runs.has(run);
   }

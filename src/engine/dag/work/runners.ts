@@ -1,39 +1,66 @@
-import type { ExchangeReply, ExchangeRequest } from "../../../contract/protocol.ts";
 import type { Settings } from "../../../contract/spec.ts";
-import { isEmptyReply } from "./dispatcher.ts";
 
 /** A runner that has not begun by then no longer counts. */
 export const RUNNER_START_MS = 2_000;
+/** It may still be computing, or waiting for a late alarm, and a start would then wait too. */
+const AVOID_MS = 5 * 60_000;
 
-/** The RunnerObjects that work for this DAG, so that there are never more than `maxRunners`. Not stored. */
+/**
+ * The RunnerObjects that work for one lane, so that there are never more than `maxRunners`. Not stored.
+ * They are numbered, and the lowest free numbers are used, since an object that exists starts much sooner than a new one.
+ */
 export class Runners {
   readonly #clock: { readonly now: number };
   readonly #settings: Settings;
-  /** When each was last heard of. */
-  readonly #known = new Map<string, { at: number; hasBegun: boolean }>();
+  /** When each stops counting, unless it is heard of again. */
+  readonly #working = new Map<string, number>();
+  readonly #starting = new Map<string, number>();
+  /** Those that fell silent, and until when their numbers are not used. */
+  readonly #avoided = new Map<string, number>();
 
   constructor(clock: { readonly now: number }, settings: Settings) {
     this.#clock = clock;
     this.#settings = settings;
   }
 
-  noteReply({ consumerId, ranOn, idle }: ExchangeRequest, reply: ExchangeReply): void {
-    if (ranOn !== "runner") return;
-    if (idle && isEmptyReply(reply)) this.#known.delete(consumerId);
-    else this.#known.set(consumerId, { at: this.#clock.now, hasBegun: true });
+  /** `silentMs` is how long its tasks may keep it from calling. */
+  noteWorking(id: string, silentMs: number): void {
+    this.noteGone(id);
+    this.#working.set(id, this.#clock.now + silentMs);
+  }
+
+  noteGone(id: string): void {
+    for (const list of [this.#working, this.#starting, this.#avoided]) list.delete(id);
+  }
+
+  /** How many are on their way. */
+  get startingCount(): number {
+    return this.#starting.size;
   }
 
   /** Returns the ids of those to start, so that this many are on their way. */
-  start(wanted: number, newId: () => string): string[] {
+  start(wanted: number): string[] {
     const { now } = this.#clock;
-    const { leaseMs, maxRunners } = this.#settings;
-    let starting = 0;
-    for (const [id, { at, hasBegun }] of this.#known) {
-      if (now - at >= (hasBegun ? leaseMs : RUNNER_START_MS)) this.#known.delete(id);
-      else if (!hasBegun) starting++;
+    this.#dropSilent(this.#starting);
+    if (this.#starting.size >= wanted) return [];
+    this.#dropSilent(this.#working);
+    const most = Math.min(wanted, this.#settings.maxRunners - this.#working.size);
+    const ids: string[] = [];
+    for (let number = 0; this.#starting.size < most; number++) {
+      const id = String(number);
+      if (this.#working.has(id) || this.#starting.has(id) || (this.#avoided.get(id) ?? 0) > now) continue;
+      this.#starting.set(id, now + RUNNER_START_MS);
+      ids.push(id);
     }
-    const ids = Array.from({ length: Math.min(wanted - starting, maxRunners - this.#known.size) }, newId);
-    for (const id of ids) this.#known.set(id, { at: now, hasBegun: false });
     return ids;
+  }
+
+  #dropSilent(list: Map<string, number>): void {
+    const { now } = this.#clock;
+    for (const [id, until] of list) {
+      if (until > now) continue;
+      list.delete(id);
+      this.#avoided.set(id, now + AVOID_MS);
+    }
   }
 }

@@ -1,0 +1,110 @@
+// How much one consumer is given, from what its tasks have been seen to cost.
+// On Cloudflare a Worker's clock stands still while it computes, so only the object can see how long that took.
+import type { ExchangeRequest } from "../../../contract/protocol.ts";
+import type { Dag } from "../dag.ts";
+import type { Instance } from "../model/run.ts";
+import type { TaskCost } from "../work/lessons.ts";
+
+/** One reply's tasks compute for about this long at most, so that heartbeats are not held up. */
+const REPLY_CPU_MS = 1_000;
+/** So that twelve of a task that has never run go out together. */
+const UNKNOWN_CPU_MS = REPLY_CPU_MS / 12;
+/** Half of the 30 s that an invocation has by default. */
+const INVOCATION_CPU_MS = 15_000;
+/** A task that waits this long is slow: more of them are not claimed ahead, but spread over further invocations. */
+const SLOW_TASK_MS = 25;
+/** The most CPU time that Cloudflare can give, and some more. */
+const LONGEST_SILENCE_MS = 330_000;
+
+export const isSlow = (cost: TaskCost | undefined): boolean =>
+  cost !== undefined && cost.waitMs + cost.cpuMs >= SLOW_TASK_MS;
+
+/** A task that is known to compute for long, or keeps getting lost, has longer before it is taken for lost. */
+export function leaseMsFor({ settings: { leaseMs }, lessons }: Dag, { shape, tries }: Instance): number {
+  const cpuMs = lessons.costOf(shape.id)?.cpuMs ?? 0;
+  const silenceMs = Math.max(cpuMs > leaseMs / 6 ? leaseMs + 2 * cpuMs : 0, leaseMs * 2 ** (tries.losses - 1));
+  return Math.max(leaseMs, Math.min(silenceMs, LONGEST_SILENCE_MS));
+}
+
+/** Returns how long the consumer has computed since its last reply. */
+export function learnFrom(dag: Dag, { clock, reports, held, tasksSoFar, lane }: ExchangeRequest): number {
+  const { lessons } = dag;
+  const hiddenMs = clock ? Math.max(0, dag.now - clock.repliedAtMs - clock.seenMs) : 0;
+  const executed = reports.filter((report) => report.waitMs !== undefined);
+  for (const { taskId, waitMs, outcome } of executed) {
+    if (outcome.type === "crowded") lessons.noteCrowd(taskId, Math.max(1, Math.floor(tasksSoFar * 0.7)));
+    else if (outcome.type === "error" && outcome.spentBudget) lessons.noteCrowd(taskId);
+    lessons.noteExecution(taskId, waitMs, hiddenMs / executed.length);
+  }
+  // A heartbeat says only that those which are still running take at least so long.
+  for (const { taskId } of executed.length === 0 ? held : []) {
+    const { waitMs = 0, cpuMs = 0 } = lessons.costOf(taskId) ?? {};
+    lessons.noteExecution(taskId, Math.max(waitMs, clock?.seenMs ?? 0), Math.max(cpuMs, hiddenMs / held.length));
+  }
+  if (hiddenMs > dag.settings.leaseMs / 6) extendLeases(dag, lane);
+  return hiddenMs;
+}
+
+/** The same tasks are about to be silent for as long wherever else they run. */
+function extendLeases(dag: Dag, lane: string): void {
+  for (const run of dag.runs.resident()) {
+    for (const instance of [...run.pages.values()].flatMap((page) => (page.pins > 0 ? page.instances : []))) {
+      const { lease, spec } = instance;
+      const until = lease && (spec?.queue ?? "") === lane ? lease.claimedAt + leaseMsFor(dag, instance) : 0;
+      if (!lease || until <= lease.expiresAt) continue;
+      dag.runs.edit(instance);
+      lease.expiresAt = until;
+    }
+  }
+}
+
+/** What is left of one reply, and of its consumer's invocation, while it is filled. */
+export class Allowance {
+  /** Some of what it was given is known to be slow. */
+  isSlow = false;
+  readonly #dag: Dag;
+  readonly #request: ExchangeRequest;
+  readonly #cpuLeftMs: number;
+  #taken = 0;
+  #cpuMs = 0;
+
+  constructor(dag: Dag, request: ExchangeRequest, hiddenMs: number) {
+    this.#dag = dag;
+    this.#request = request;
+    this.#cpuLeftMs = INVOCATION_CPU_MS - hiddenMs - (dag.lessons.isWary ? request.ageMs : request.cpuSoFarMs);
+  }
+
+  get freeSlots(): number {
+    return Math.min(this.#request.want, this.#request.freeSlots) - this.#taken;
+  }
+
+  /** It computes for so long that other tasks' heartbeats would be late. */
+  needsSolitude({ shape }: Instance): boolean {
+    return (this.#dag.lessons.costOf(shape.id)?.cpuMs ?? 0) > this.#dag.settings.leaseMs / 6;
+  }
+
+  fits({ shape, spec, tries }: Instance): boolean {
+    const { want, timeLeftMs, tasksSoFar } = this.#request;
+    const { lessons } = this.#dag;
+    if (this.#taken >= want || (spec?.timeoutMs ?? 0) > timeLeftMs) return false;
+    const before = tasksSoFar + this.#taken;
+    if (before === 0) return true;
+    if (tries.wasCrowded || before >= lessons.crowdLimit(shape.id)) return false;
+    const cost = lessons.costOf(shape.id);
+    const cpuMs = this.#cpuMs + (cost?.cpuMs ?? UNKNOWN_CPU_MS);
+    if (cpuMs > this.#cpuLeftMs || (this.#taken > 0 && cpuMs > REPLY_CPU_MS + 1)) return false;
+    // A pool's slots come back only with a report, so claiming ahead would just park the rest.
+    return this.freeSlots > 0 || (spec?.pool === undefined && (cost?.waitMs ?? 0) < SLOW_TASK_MS);
+  }
+
+  take({ shape }: Instance): void {
+    const cost = this.#dag.lessons.costOf(shape.id);
+    this.#taken++;
+    this.#cpuMs += cost?.cpuMs ?? UNKNOWN_CPU_MS;
+    this.isSlow ||= isSlow(cost);
+  }
+
+  takeJobs(count: number): void {
+    this.#taken += count;
+  }
+}

@@ -1,0 +1,128 @@
+import type { TaskSpec } from "../../../contract/spec.ts";
+import type { ObjectState } from "../../kernel/storage/object-state.ts";
+import { NEVER, readJson } from "../../kernel/storage/store.ts";
+
+const KEY = "lessons";
+/** What a loss or a spent budget has taught holds this long. */
+const CAUTION_MS = 86_400_000;
+/** A ticket that took longer stood behind a slow task, which says nothing of the queue. */
+const LONGEST_PICKUP_MS = 6_000;
+/** Fewer late tickets in a row than this say more about one slow task than about the queue. */
+const LATE_TICKETS = 3;
+
+/** What one execution of a task takes. */
+export interface TaskCost {
+  /** On its consumer's clock, which on Cloudflare moves only while it waits. */
+  waitMs: number;
+  /** The time that this clock did not show. */
+  cpuMs: number;
+  /** So many tasks in one invocation have spent its budget of subrequests or queries. */
+  crowd?: { size: number; until: number };
+}
+
+interface Pickup {
+  ms: number;
+  late: number;
+}
+
+interface Stored {
+  tasks: [taskId: string, cost: TaskCost][];
+  pickups: [lane: string, pickup: Pickup][];
+  waryUntil: number;
+}
+
+/** Times are told apart only when they differ by half, and by more than a call's jitter. */
+const differs = (a: number, b: number): boolean => Math.abs(a - b) > 20 + Math.min(a, b) / 2;
+
+/** What a DAG has learned of its tasks and its queues. It is stored, since most DAGs leave memory between runs. */
+export class Lessons {
+  readonly #state: ObjectState;
+  readonly #tasks: Map<string, TaskCost>;
+  readonly #pickups: Map<string, Pickup>;
+  /** The costs as they were last stored. */
+  #saved: Map<string, TaskCost>;
+  #waryUntil: number;
+  #isWorthSaving = false;
+
+  constructor(state: ObjectState, specs: ReadonlyMap<string, TaskSpec>) {
+    const { tasks = [], pickups = [], waryUntil = 0 } = readJson<Stored>(state.store, KEY) ?? {};
+    this.#state = state;
+    this.#tasks = new Map(tasks.filter(([taskId]) => specs.has(taskId)));
+    this.#saved = new Map(this.#tasks);
+    this.#pickups = new Map(pickups);
+    this.#waryUntil = waryUntil;
+  }
+
+  /** Executions were lost lately, perhaps to computing that was hidden among their waits. */
+  get isWary(): boolean {
+    return this.#waryUntil > this.#state.now;
+  }
+
+  costOf(taskId: string): TaskCost | undefined {
+    return this.#tasks.get(taskId);
+  }
+
+  /** The most tasks that an invocation may have had, with this one. */
+  crowdLimit(taskId: string): number {
+    const crowd = this.#tasks.get(taskId)?.crowd;
+    return crowd && crowd.until > this.#state.now ? crowd.size : NEVER;
+  }
+
+  /** How long a ticket takes when nothing is in its way. */
+  pickupMs(lane: string): number | undefined {
+    return this.#pickups.get(lane)?.ms;
+  }
+
+  /** A higher figure counts at once, and a lower one by halves. */
+  noteExecution(taskId: string, waitMs: number | undefined, cpuMs: number): void {
+    const known = this.#tasks.get(taskId);
+    const blend = (sample: number, old = 0): number => Math.max(sample, (old + sample) / 2);
+    const cost = {
+      ...known,
+      waitMs: blend(waitMs ?? known?.waitMs ?? 0, known?.waitMs),
+      cpuMs: blend(cpuMs, known?.cpuMs),
+    };
+    this.#tasks.set(taskId, cost);
+    const saved = this.#saved.get(taskId);
+    this.#isWorthSaving ||= !saved || differs(saved.waitMs, cost.waitMs) || differs(saved.cpuMs, cost.cpuMs);
+  }
+
+  /** Without a size, the task has spent a budget all by itself, so the others were not to blame. */
+  noteCrowd(taskId: string, size?: number): void {
+    const known = this.#tasks.get(taskId) ?? { waitMs: 0, cpuMs: 0 };
+    if (size !== undefined && size >= this.crowdLimit(taskId)) return;
+    this.#tasks.set(taskId, {
+      ...known,
+      crowd: size === undefined ? undefined : { size, until: this.#state.now + CAUTION_MS },
+    });
+    this.#isWorthSaving = true;
+  }
+
+  noteLoss(): void {
+    this.#isWorthSaving ||= !this.isWary;
+    this.#waryUntil = this.#state.now + CAUTION_MS;
+  }
+
+  notePickup(lane: string, ms: number): void {
+    if (ms > LONGEST_PICKUP_MS) return;
+    const known = this.#pickups.get(lane);
+    const late = known && ms > known.ms && differs(ms, known.ms) ? known.late + 1 : 0;
+    const next =
+      !known || late === LATE_TICKETS || (ms < known.ms && differs(ms, known.ms))
+        ? { ms, late: 0 }
+        : { ...known, late };
+    this.#pickups.set(lane, next);
+    this.#isWorthSaving ||= next.ms !== known?.ms || next.late !== known.late;
+  }
+
+  save(): void {
+    if (!this.#isWorthSaving) return;
+    this.#isWorthSaving = false;
+    this.#saved = new Map(this.#tasks);
+    const stored: Stored = { tasks: [...this.#tasks], pickups: [...this.#pickups], waryUntil: this.#waryUntil };
+    this.#state.store.put(
+      KEY,
+      JSON.stringify(stored, (_key, value: unknown) => (typeof value === "number" ? Math.round(value) : value)),
+    );
+  }
+}
