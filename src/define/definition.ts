@@ -7,6 +7,7 @@ import type { DagSpec, PoolSpec, RunCallback, Settings, TaskCallback, TaskSpec }
 import type { LogLevel } from "../contract/states.ts";
 import type { ErrorView } from "../contract/views/common.ts";
 import type { RunSummary } from "../contract/views/run.ts";
+import type { Place } from "./scheduler/place.ts";
 import type { WebhookDefinition } from "./webhooks/types.ts";
 
 /** `log("text")` logs at the level "info". */
@@ -108,4 +109,7 @@ export interface Definitions {
   unmasked: string[];
   /** Where the API and the dashboard are mounted: "" or "/some/path". */
   basePath: string;
+  place: Place;
+  /** Set in a task Worker, which is bundled apart from the scheduler: the text of their functions may differ. */
+  isTaskWorker?: true;
 }

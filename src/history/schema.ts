@@ -208,6 +208,8 @@ export const endedSessions = sqliteTable(
 
 /** What the Worker keeps from one invocation to the next. */
 export const marks = sqliteTable("marks", {
-  name: text("name").$type<"schedules" | "base_url" | "base_url_announced" | "last_minute" | "storage">().primaryKey(),
+  name: text("name")
+    .$type<"schedules" | "graphs" | "base_url" | "base_url_announced" | "last_minute" | "storage">()
+    .primaryKey(),
   value: text("value").notNull(),
 });

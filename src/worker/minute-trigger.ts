@@ -7,6 +7,7 @@ import { readMark, writeMark } from "../history/marks.ts";
 import { pruneHistory } from "../history/prune.ts";
 import { dagStatuses, dueDagIds } from "../history/queries/dags.ts";
 import { announceAddress, dagsWithEvents } from "./minute/address.ts";
+import { announceGraphs } from "./minute/graph-changes.ts";
 import { changedSchedules } from "./minute/schedule-changes.ts";
 import { alertIfFilling } from "./minute/storage-alert.ts";
 import { visitDags } from "./minute/visits.ts";
@@ -73,6 +74,7 @@ export async function onMinute(
       await visitDags(runtime, [...new Set(lists.flat())], { tickMs, baseUrl });
       await announceAddress(db, runtime, definitions, baseUrl);
     }),
+    attempt(runtime, definitions, "graphs", () => announceGraphs(db, runtime, definitions, tickMs)),
     attempt(runtime, definitions, "prune", () => pruneHistory(db, runtime.now(), definitions.settings.retentionMs)),
     attempt(runtime, definitions, "storage", async () => {
       const sizeBytes = await writeMark(db, "last_minute", String(runtime.now()));

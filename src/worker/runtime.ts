@@ -1,9 +1,11 @@
 // The engine's platform, on Cloudflare.
-import type { Caller, DagCommands, TaskCommands } from "../contract/commands.ts";
+import type { DagCommands, TaskCommands } from "../contract/commands.ts";
 import type { QueueMessage } from "../contract/protocol.ts";
+import type { Place } from "../define/scheduler/place.ts";
 import type { Runtime } from "../engine/kernel/runtime.ts";
 import { writeHistory } from "../history/writer.ts";
-import { readAnswer } from "./wire.ts";
+import { bound, stubOf } from "./bindings.ts";
+import { callerOf } from "./objects/caller.ts";
 
 export interface Bindings {
   BIDE_DAG: DurableObjectNamespace;
@@ -13,52 +15,46 @@ export interface Bindings {
   BIDE_DB: D1Database;
 }
 
-interface HostStub {
-  call(command: string, input: string): Promise<string>;
-}
+/** A message says where its objects are, so a task Worker need not be told. */
+export type QueueBody = QueueMessage & Place;
 
 interface RunnerStub {
   start(): Promise<void>;
 }
 
-function bound<Binding>(env: object, name: string, kind: string, section: string): Binding {
-  const binding = Reflect.get(env, name) as Binding | undefined;
-  if (!binding) throw new Error(`No ${kind} is bound as ${name}. Add it under ${section} in wrangler.toml.`);
-  return binding;
+/** How a caller reaches the deployment's objects. */
+export interface Reach {
+  place: Place;
+  /** Only for the scheduler's own handlers, which a deploy replaces at once. An object may itself be the one behind. */
+  codeFor?: (dagId: string) => string | undefined;
 }
 
-const namespace = (env: object, name: string): DurableObjectNamespace =>
-  bound(env, name, "Durable Object", "[durable_objects]");
-
-function callerOf<Commands>(env: object, binding: string, stubs?: Map<string, HostStub>): Caller<Commands> {
-  return async (objectName, command, input) => {
-    const stub = stubs?.get(objectName) ?? (namespace(env, binding).getByName(objectName) as unknown as HostStub);
-    stubs?.set(objectName, stub);
-    let answer: string;
-    try {
-      answer = await stub.call(command, JSON.stringify(input));
-    } catch (error) {
-      // Many errors break a stub for good.
-      stubs?.delete(objectName);
-      throw error;
-    }
-    return readAnswer(answer) as never;
+function callers(env: object, { place, codeFor }: Reach, keepStubs: boolean): Pick<Runtime, "callDag" | "callTask"> {
+  const objects = (binding: string) => ({
+    stub: <Stub>(name: string) => stubOf<Stub>(env, binding, name, place),
+    kept: keepStubs ? new Map() : undefined,
+  });
+  return {
+    callDag: callerOf<DagCommands>({ ...objects("BIDE_DAG"), codeFor }),
+    callTask: callerOf<TaskCommands>(objects("BIDE_TASK")),
   };
 }
 
 /** For one invocation that calls the same objects many times. A stub cannot be used by another invocation. */
-export const consumerRuntime = (env: object): Runtime => ({
-  ...cloudflareRuntime(env),
-  callDag: callerOf<DagCommands>(env, "BIDE_DAG", new Map()),
-  callTask: callerOf<TaskCommands>(env, "BIDE_TASK", new Map()),
-});
+export function consumerRuntime(env: object, { place, codeFor }: Reach): Runtime {
+  // An invocation can outlast a deploy, so its code is only sure to be the latest at its first call.
+  const called = new Set<string>();
+  const codeAtFirst = (dagId: string): string | undefined => {
+    if (called.has(dagId)) return undefined;
+    called.add(dagId);
+    return codeFor?.(dagId);
+  };
+  return { ...cloudflareRuntime(env, { place }), ...callers(env, { place, codeFor: codeAtFirst }, true) };
+}
 
-const runtimes = new WeakMap<object, Runtime>();
-
-export function cloudflareRuntime(env: object): Runtime {
-  const known = runtimes.get(env);
-  if (known) return known;
-  const runtime: Runtime = {
+export function cloudflareRuntime(env: object, reach: Reach = { place: {} }): Runtime {
+  const { place } = reach;
+  return {
     env,
     now: () => Date.now(),
     setTimer(delayMs, fire) {
@@ -66,19 +62,16 @@ export function cloudflareRuntime(env: object): Runtime {
       return () => clearTimeout(timer);
     },
     randomId: () => crypto.randomUUID(),
-    callDag: callerOf<DagCommands>(env, "BIDE_DAG"),
-    callTask: callerOf<TaskCommands>(env, "BIDE_TASK"),
+    ...callers(env, reach, false),
     async send(lane, messages) {
-      const queue = bound<Queue<QueueMessage>>(env, lane || "BIDE_QUEUE", "queue", "[[queues.producers]]");
-      await queue.sendBatch(messages.map((body) => ({ body })));
+      const queue = bound<Queue<QueueBody>>(env, lane || "BIDE_QUEUE", "queue", "[[queues.producers]]");
+      await queue.sendBatch(messages.map((message) => ({ body: { ...message, ...place } })));
     },
     hasRunners: (lane) => lane === "",
     async startRunner(dagId, runnerId, lane) {
-      await (namespace(env, "BIDE_RUNNER").getByName(`${dagId}/${runnerId}/${lane}`) as unknown as RunnerStub).start();
+      await stubOf<RunnerStub>(env, "BIDE_RUNNER", `${dagId}/${runnerId}/${lane}`, place).start();
     },
     writeHistory: async (records) => writeHistory(bound(env, "BIDE_DB", "database", "[[d1_databases]]"), records),
     log: (level, event, fields) => console[level](JSON.stringify({ level, event, ...fields })),
   };
-  runtimes.set(env, runtime);
-  return runtime;
 }

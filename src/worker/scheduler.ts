@@ -1,17 +1,17 @@
 import { createApp } from "../api/app.ts";
-import { consumeMessages } from "../consumer/consume.ts";
-import type { QueueMessage } from "../contract/protocol.ts";
 import type { DagHandle } from "../define/dag/types.ts";
-import type { Definitions } from "../define/definition.ts";
 import { resolveDefinitions, type SchedulerOptions } from "../define/scheduler/options.ts";
+import { perEnv } from "../operations/deployment/variables.ts";
 import { createRunClient, type RunClient } from "../operations/run-client.ts";
 import { objectClasses, type ObjectClasses } from "./durable-objects.ts";
 import { entrypointClass, type EntrypointClass } from "./entrypoint.ts";
 import { onMinute, registerSchedules, rememberAddress } from "./minute-trigger.ts";
-import { cloudflareRuntime, consumerRuntime, type Bindings } from "./runtime.ts";
+import { signatureOf } from "./objects/code-update.ts";
+import { queueHandler, type QueueHandler } from "./queue-handler.ts";
+import { cloudflareRuntime, type Bindings } from "./runtime.ts";
 
 export interface TaskWorker {
-  queue: (batch: MessageBatch, env: object) => Promise<void>;
+  queue: QueueHandler;
 }
 
 /** A Worker's default export, with the classes that it must also export by name. */
@@ -24,46 +24,40 @@ export interface Scheduler<Dags extends readonly DagHandle[] = readonly DagHandl
   BideEntrypoint: EntrypointClass<Dags>;
 }
 
-const taskWorker = (definitions: Definitions): TaskWorker => ({
-  queue(batch, env) {
-    const messages = batch.messages.map(({ body }) => body as QueueMessage);
-    return consumeMessages(messages, consumerRuntime(env), definitions);
-  },
-});
-
 export function createScheduler<const Dags extends readonly DagHandle[]>(
   options: SchedulerOptions<Dags>,
 ): Scheduler<Dags> {
   const definitions = resolveDefinitions(options);
+  const codeFor = (dagId: string): string => signatureOf(definitions, dagId);
+  const runtimeFor = perEnv((env) => cloudflareRuntime(env, { place: definitions.place, codeFor }));
   let knownBaseUrl: string | undefined;
-  const app = createApp(definitions, cloudflareRuntime, ({ env, executionCtx }, baseUrl) => {
+  const app = createApp(definitions, runtimeFor, ({ env, executionCtx }, baseUrl) => {
     if (baseUrl === knownBaseUrl) return;
     knownBaseUrl = baseUrl;
     const remember = async (): Promise<void> => {
-      if (!(await rememberAddress(env, cloudflareRuntime(env), definitions, baseUrl))) knownBaseUrl = undefined;
+      if (!(await rememberAddress(env, runtimeFor(env), definitions, baseUrl))) knownBaseUrl = undefined;
     };
     executionCtx.waitUntil(remember());
   });
-  const client = (env: object): RunClient<Dags> => createRunClient<Dags>(cloudflareRuntime(env), definitions);
+  const client = (env: object): RunClient<Dags> => createRunClient<Dags>(runtimeFor(env), definitions);
   let registered = false;
   return {
-    ...taskWorker(definitions),
+    queue: queueHandler(definitions, codeFor),
     ...objectClasses(definitions),
     BideEntrypoint: entrypointClass(client),
     client,
     fetch(request, env, ctx) {
       if (!registered) {
         registered = true;
-        ctx.waitUntil(registerSchedules(env as Bindings, cloudflareRuntime(env), definitions));
+        ctx.waitUntil(registerSchedules(env as Bindings, runtimeFor(env), definitions));
       }
       return app.fetch(request, env, ctx as ExecutionContext);
     },
-    scheduled: ({ scheduledTime }, env) =>
-      onMinute(scheduledTime, env as Bindings, cloudflareRuntime(env), definitions),
+    scheduled: ({ scheduledTime }, env) => onMinute(scheduledTime, env as Bindings, runtimeFor(env), definitions),
   };
 }
 
 /** The Worker behind a routed queue. It runs the tasks whose `queue` leads to it, with its own bindings and secrets. */
 export const createTaskWorker = (
   options: Pick<SchedulerOptions, "dags" | "pools" | "unmasked" | "leaseTimeout">,
-): TaskWorker => taskWorker(resolveDefinitions(options));
+): TaskWorker => ({ queue: queueHandler(resolveDefinitions(options)) });

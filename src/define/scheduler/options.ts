@@ -3,6 +3,7 @@ import { limits } from "../../contract/limits.ts";
 import type { PoolSpec } from "../../contract/spec.ts";
 import { checkAssetCycles, checkPools, checkSharedCircuits, findAssetReaders } from "./across-dags.ts";
 import { type FromEnv, markOf } from "./alert-channels.ts";
+import { jurisdictions, locationHints, type Place } from "./place.ts";
 import type { DagHandle } from "../dag/types.ts";
 import type { AlertChannel, DagDefinition, Definitions } from "../definition.ts";
 import { DefinitionError } from "../errors.ts";
@@ -13,6 +14,7 @@ import {
   kind,
   listOf,
   name,
+  oneOf,
   optionsOf,
   positiveDuration,
   readOptions,
@@ -28,7 +30,7 @@ export interface PoolOptions {
   rateLimit?: { limit: number; per: Duration };
 }
 
-export interface SchedulerOptions<Dags extends readonly DagHandle[] = readonly DagHandle[]> {
+export interface SchedulerOptions<Dags extends readonly DagHandle[] = readonly DagHandle[]> extends Place {
   dags: Dags;
   pools?: Record<string, PoolOptions>;
   /** `slackAlerts()`, `webhookAlerts()` or a function. Each gets every alert. */
@@ -78,6 +80,8 @@ const schedulerOptions = optionsOf({
     'a path such as "/bide"',
     (value) => typeof value === "string" && /^(\/[\w~-][\w.~-]*)*\/?$/.test(value),
   ).default(""),
+  locationHint: oneOf(locationHints).optional(),
+  jurisdiction: oneOf(jurisdictions).optional(),
 });
 
 function indexDags(handles: DagHandle[]): Map<string, DagDefinition> {
@@ -120,5 +124,6 @@ export function resolveDefinitions(options: SchedulerOptions): Definitions {
     heartbeatUrl: typeof heartbeatUrl === "string" ? () => heartbeatUrl : heartbeatUrl,
     unmasked,
     basePath: given.basePath.replace(/\/$/, ""),
+    place: { locationHint: given.locationHint, jurisdiction: given.jurisdiction },
   };
 }

@@ -42,7 +42,9 @@ async function start(
 export async function trigger(scope: Scope, { dagId, query, body }: Input<"trigger">): Promise<StartedRun> {
   const dag = findDag(scope, dagId);
   const [started] = await start(scope, dag, [checkRun(scope, dag, body)], query.wait);
-  return started as StartedRun;
+  const { run, created } = started as StartedRun;
+  // A call that was repeated finds its run there, but an id that was made here cannot be an older run's.
+  return { run, created: created || body.runId == null };
 }
 
 /** Every run is checked before any starts. */
@@ -67,5 +69,6 @@ export async function triggerBatch(
     }),
   );
   const started = await start(scope, dag, runs, query.wait);
-  return { items: started.map(({ run }) => run), created: started.filter(({ created }) => created).length };
+  const made = started.filter(({ created }, position) => created || body.runs[position]?.runId == null);
+  return { items: started.map(({ run }) => run), created: made.length };
 }

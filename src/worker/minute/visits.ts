@@ -2,7 +2,7 @@ import type { DagCommands, InputOf } from "../../contract/commands.ts";
 import type { VisitMessage } from "../../contract/protocol.ts";
 import type { Runtime } from "../../engine/kernel/runtime.ts";
 
-/** The minute trigger visits two lists, so it makes at most twice this many calls itself. */
+/** The minute trigger visits three lists, so it makes at most three times this many calls itself. */
 const DIRECT_VISITS = 100;
 
 // With the longest ids, one send stays under the queue's 256 KB.

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createClient } from "../../../src/client/index.ts";
 import { TEST_TOKEN } from "../../support/bindings.ts";
-import { startWorker } from "../../support/server.ts";
+import { startWorker, type WorkerOptions } from "../../support/server.ts";
 
 const WAIT = "50s";
 
@@ -42,18 +42,22 @@ export class Deployment {
   worker!: Awaited<ReturnType<typeof startWorker>>;
   client!: ReturnType<typeof createClient>;
   #workerd: ChildProcess | undefined;
-  readonly #main: string;
+  readonly main: string;
 
   constructor(name: string) {
-    this.#main = `test/e2e/engine/workers/${name}.ts`;
+    this.main = `test/e2e/engine/workers/${name}.ts`;
   }
 
-  async start(settings: object = {}) {
+  async start(settings: object = {}, more: Partial<WorkerOptions> = {}) {
     const known = children.length;
     this.worker = await startWorker({
-      main: this.#main,
+      ...more,
+      main: this.main,
       persist: this.folder,
-      miniflare: { bindings: { BIDE_TOKEN: TEST_TOKEN, SETTINGS: JSON.parse(JSON.stringify(settings)) } },
+      miniflare: {
+        ...more.miniflare,
+        bindings: { BIDE_TOKEN: TEST_TOKEN, SETTINGS: JSON.parse(JSON.stringify(settings)) },
+      },
       onLog: (line) => this.logs.push(line),
       outbound: async (request) => {
         const call = (await request.json()) as Call;

@@ -144,7 +144,9 @@ describe("seeded requests to every route of the OpenAPI document", () => {
     }
     expect([...statuses]).toEqual(expect.arrayContaining([200, 201, 400, 404]));
 
-    const known = ["$bide", ...options.dags.map(({ id }) => id)].map((name) => String(env.BIDE_DAG.idFromName(name)));
+    const known = ["$bide", "$jurisdiction", ...options.dags.map(({ id }) => id)].map((name) =>
+      String(env.BIDE_DAG.idFromName(name)),
+    );
     expect(known).toEqual(expect.arrayContaining((await listDurableObjectIds(env.BIDE_DAG)).map(String)));
   });
 });

@@ -57,7 +57,10 @@ function meterBindings(env: object, current: () => Invocation) {
   const namespace = (real: DurableObjectNamespace) => ({
     newUniqueId: () => real.newUniqueId(),
     get: (id: DurableObjectId) => ({ start: method(real.get(id), "start") }),
-    getByName: (name: string) => ({ call: method(real.getByName(name), "call") }),
+    getByName: (name: string) => ({
+      call: method(real.getByName(name), "call"),
+      claimJurisdiction: method(real.getByName(name), "claimJurisdiction"),
+    }),
   });
   const statement = (real: D1PreparedStatement) => ({
     real,

@@ -1,8 +1,11 @@
 // Calls to objects travel as JSON text, which costs a call about half of what the runtime's own cloning does.
-import { Refusal, type RefusalKind } from "../engine/kernel/refusal.ts";
+import { Refusal, type RefusalKind } from "../../engine/kernel/refusal.ts";
 
 /** A refusal travels as a value: as an exception it would be logged as the object's failure. */
 type Answer = { value: unknown } | { refusal: RefusalKind; message: string };
+
+/** In place of an answer: the object has done nothing, and asks to be restarted first. */
+export const OUTDATED = "outdated";
 
 export async function answerCall(call: () => Promise<unknown>): Promise<string> {
   try {
