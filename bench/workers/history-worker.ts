@@ -1,4 +1,6 @@
 import { dag } from "bide";
+import { ownDatabase } from "../../src/history/owner.ts";
+import { cloudflareRuntime } from "../../src/worker/runtime.ts";
 import type { Deployable } from "../meter/scheduler.ts";
 import { fleet, grid, mapped, NotYet } from "./dags.ts";
 import { deploy } from "./deploy.ts";
@@ -28,7 +30,8 @@ export default {
   ...deployed,
   async fetch(request, env, ctx) {
     if (new URL(request.url).pathname !== "/bench/seed") return deployed.fetch(request, env, ctx);
-    await seedHistory((env as { BIDE_DB: D1Database }).BIDE_DB, await request.json());
+    // Claimed first, since these runs are in no object.
+    await seedHistory(await ownDatabase(cloudflareRuntime(env)), await request.json());
     return new Response(null, { status: 204 });
   },
 } satisfies Deployable;

@@ -29,6 +29,7 @@ const methods = (send: Send) =>
     overview: () => send("GET /api/v1/overview", {}),
     listAudit: (query?: Query<"listAudit">) => send("GET /api/v1/audit", { query }),
     diagnostics: () => send("GET /api/v1/diagnostics", {}),
+    timings: () => send("POST /api/v1/diagnostics/timings", {}),
     metrics: () => send("GET /api/v1/metrics", {}),
     openApi: () => send("GET /api/v1/openapi.json", {}),
 

@@ -11,7 +11,7 @@ export type { Role } from "../contract/routes/route.ts";
 export type { Batch, Timeline, TriggerRequest } from "../contract/routes/runs.ts";
 export type { Identity } from "../contract/routes/session.ts";
 export type { EventReceipt } from "../contract/routes/signals.ts";
-export type { AuditEntry, Check, Diagnostics, Overview } from "../contract/routes/system.ts";
+export type { AuditEntry, Check, Diagnostics, Overview, Timings } from "../contract/routes/system.ts";
 export type { CircuitState, RunState, TaskState } from "../contract/states.ts";
 export type { ErrorView as TaskError, Page, Problem, WaitingOn } from "../contract/views/common.ts";
 export type { BackfillView as Backfill } from "../contract/views/dag.ts";

@@ -209,7 +209,16 @@ export const endedSessions = sqliteTable(
 /** What the Worker keeps from one invocation to the next. */
 export const marks = sqliteTable("marks", {
   name: text("name")
-    .$type<"schedules" | "graphs" | "base_url" | "base_url_announced" | "last_minute" | "storage">()
+    .$type<
+      | "schedules"
+      | "graphs"
+      | "base_url"
+      | "base_url_announced"
+      | "last_minute"
+      | "storage"
+      | "owner"
+      | "foreign_message"
+    >()
     .primaryKey(),
   value: text("value").notNull(),
 });

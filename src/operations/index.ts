@@ -7,6 +7,7 @@ import * as audit from "./deployment/audit.ts";
 import * as diagnostics from "./deployment/diagnostics.ts";
 import * as metrics from "./deployment/metrics.ts";
 import * as overview from "./deployment/overview.ts";
+import * as timings from "./deployment/timings.ts";
 import * as circuits from "./guards/circuits.ts";
 import * as pools from "./guards/pools.ts";
 import { checkCall } from "./inputs/validate.ts";
@@ -25,6 +26,7 @@ export const operations = {
   ...diagnostics,
   ...metrics,
   ...overview,
+  ...timings,
   ...circuits,
   ...pools,
   ...instances,

@@ -3,6 +3,7 @@ import { createMask } from "../engine/kernel/secrets/mask.ts";
 import { Refusal } from "../engine/kernel/refusal.ts";
 import type { Runtime } from "../engine/kernel/runtime.ts";
 import type { Definitions } from "../define/definition.ts";
+import { ownDatabase } from "../history/owner.ts";
 
 /** The deployment, as operations reach it. Its calls reject with a Refusal or with Unavailable. */
 export interface Service extends Pick<Runtime, "callDag" | "callTask" | "now" | "setTimer" | "randomId"> {
@@ -68,7 +69,9 @@ export function createService(runtime: Runtime, definitions: Definitions): Servi
     callDag: markingOutages(runtime.callDag),
     callTask: markingOutages(runtime.callTask),
     history(query, ...args) {
-      const answer = query(Reflect.get(runtime.env, "BIDE_DB") as D1Database, ...args).catch(historyOutage);
+      const answer = ownDatabase(runtime)
+        .then((db) => query(db, ...args))
+        .catch(historyOutage);
       return waitAtMost(runtime, QUERY_LIMIT_MS, answer, historyTimedOut);
     },
     now: () => runtime.now(),

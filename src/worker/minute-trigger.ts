@@ -4,6 +4,7 @@ import { SYSTEM_DAG } from "../engine/kernel/names.ts";
 import type { Runtime } from "../engine/kernel/runtime.ts";
 import type { Definitions } from "../define/definition.ts";
 import { readMark, writeMark } from "../history/marks.ts";
+import { ownDatabase } from "../history/owner.ts";
 import { pruneHistory } from "../history/prune.ts";
 import { dagStatuses, dueDagIds } from "../history/queries/dags.ts";
 import { announceAddress, dagsWithEvents } from "./minute/address.ts";
@@ -17,52 +18,40 @@ const MINUTE_MS = 60_000;
 const SWEEP_MINUTES = 10;
 const HEARTBEAT_TIMEOUT_MS = 10_000;
 
-interface HistoryBinding {
-  BIDE_DB: D1Database;
-}
-
 /** For an isolate's first request: under `wrangler dev` no cron trigger fires. Logs a failure, and never rejects. */
-export async function registerSchedules(
-  { BIDE_DB: db }: HistoryBinding,
-  runtime: Runtime,
-  definitions: Definitions,
-): Promise<void> {
+export async function registerSchedules(runtime: Runtime, definitions: Definitions): Promise<void> {
   await attempt(runtime, definitions, "register_schedules", async () => {
+    const db = await ownDatabase(runtime);
     const [baseUrl, changed] = await Promise.all([readMark(db, "base_url"), changedSchedules(db, definitions)]);
     await Promise.all([announceAddress(db, runtime, definitions, baseUrl), visitDags(runtime, changed, {})]);
   });
 }
 
 /** Makes the address at which an operator reached Bide that of event URLs. Logs a failure, and answers false. */
-export function rememberAddress(
-  { BIDE_DB: db }: HistoryBinding,
-  runtime: Runtime,
-  definitions: Definitions,
-  baseUrl: string,
-): Promise<boolean> {
+export function rememberAddress(runtime: Runtime, definitions: Definitions, baseUrl: string): Promise<boolean> {
   return attempt(runtime, definitions, "address", async () => {
+    const db = await ownDatabase(runtime);
     if (baseUrl !== (await readMark(db, "base_url"))) await writeMark(db, "base_url", baseUrl);
     await announceAddress(db, runtime, definitions, baseUrl);
   });
 }
 
 /** Each duty is tried whatever becomes of the others. A failure is logged, and holds back the heartbeat. */
-export async function onMinute(
-  scheduledTimeMs: number,
-  { BIDE_DB: db }: HistoryBinding,
-  runtime: Runtime,
-  definitions: Definitions,
-): Promise<void> {
+export async function onMinute(scheduledTimeMs: number, runtime: Runtime, definitions: Definitions): Promise<void> {
   const minute = Math.floor(scheduledTimeMs / MINUTE_MS);
   const tickMs = minute * MINUTE_MS;
   const turn = minute % SWEEP_MINUTES;
+  // Afresh, since a restore or an operator may have changed the owner.
+  const database = ownDatabase(runtime, { afresh: true });
+  const withDatabase = (duty: string, action: (db: D1Database) => Promise<void>): Promise<boolean> =>
+    attempt(runtime, definitions, duty, () => database.then(action));
   const done = await Promise.all([
     // This one needs no D1.
     attempt(runtime, definitions, "sweep", () => {
       const slice = [SYSTEM_DAG, ...definitions.dags.keys()].filter((_, at) => at % SWEEP_MINUTES === turn);
       return visitDags(runtime, slice, { tickMs });
     }),
-    attempt(runtime, definitions, "schedules", async () => {
+    withDatabase("schedules", async (db) => {
       const [baseUrl, ...lists] = await Promise.all([
         readMark(db, "base_url"),
         changedSchedules(db, definitions),
@@ -74,9 +63,9 @@ export async function onMinute(
       await visitDags(runtime, [...new Set(lists.flat())], { tickMs, baseUrl });
       await announceAddress(db, runtime, definitions, baseUrl);
     }),
-    attempt(runtime, definitions, "graphs", () => announceGraphs(db, runtime, definitions, tickMs)),
-    attempt(runtime, definitions, "prune", () => pruneHistory(db, runtime.now(), definitions.settings.retentionMs)),
-    attempt(runtime, definitions, "storage", async () => {
+    withDatabase("graphs", (db) => announceGraphs(db, runtime, definitions, tickMs)),
+    withDatabase("prune", (db) => pruneHistory(db, runtime.now(), definitions.settings.retentionMs)),
+    withDatabase("storage", async (db) => {
       const sizeBytes = await writeMark(db, "last_minute", String(runtime.now()));
       await alertIfFilling(db, runtime, sizeBytes);
     }),

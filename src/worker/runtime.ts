@@ -3,6 +3,7 @@ import type { DagCommands, TaskCommands } from "../contract/commands.ts";
 import type { QueueMessage } from "../contract/protocol.ts";
 import type { Place } from "../define/scheduler/place.ts";
 import type { Runtime } from "../engine/kernel/runtime.ts";
+import { deploymentId, ownDatabase } from "../history/owner.ts";
 import { writeHistory } from "../history/writer.ts";
 import { bound, stubOf } from "./bindings.ts";
 import { callerOf } from "./objects/caller.ts";
@@ -15,8 +16,8 @@ export interface Bindings {
   BIDE_DB: D1Database;
 }
 
-/** A message says where its objects are, so a task Worker need not be told. */
-export type QueueBody = QueueMessage & Place;
+/** A message says whose it is and where its objects are, so a task Worker need not be told. */
+export type QueueBody = QueueMessage & Place & { from?: string };
 
 interface RunnerStub {
   start(): Promise<void>;
@@ -54,7 +55,7 @@ export function consumerRuntime(env: object, { place, codeFor }: Reach): Runtime
 
 export function cloudflareRuntime(env: object, reach: Reach = { place: {} }): Runtime {
   const { place } = reach;
-  return {
+  const runtime: Runtime = {
     env,
     now: () => Date.now(),
     setTimer(delayMs, fire) {
@@ -65,13 +66,14 @@ export function cloudflareRuntime(env: object, reach: Reach = { place: {} }): Ru
     ...callers(env, reach, false),
     async send(lane, messages) {
       const queue = bound<Queue<QueueBody>>(env, lane || "BIDE_QUEUE", "queue", "[[queues.producers]]");
-      await queue.sendBatch(messages.map((message) => ({ body: { ...message, ...place } })));
+      await queue.sendBatch(messages.map((message) => ({ body: { ...message, ...place, from: deploymentId(env) } })));
     },
     hasRunners: (lane) => lane === "",
     async startRunner(dagId, runnerId, lane) {
       await stubOf<RunnerStub>(env, "BIDE_RUNNER", `${dagId}/${runnerId}/${lane}`, place).start();
     },
-    writeHistory: async (records) => writeHistory(bound(env, "BIDE_DB", "database", "[[d1_databases]]"), records),
+    writeHistory: async (records) => writeHistory(await ownDatabase(runtime), records),
     log: (level, event, fields) => console[level](JSON.stringify({ level, event, ...fields })),
   };
+  return runtime;
 }

@@ -8,7 +8,7 @@ import { entrypointClass, type EntrypointClass } from "./entrypoint.ts";
 import { onMinute, registerSchedules, rememberAddress } from "./minute-trigger.ts";
 import { signatureOf } from "./objects/code-update.ts";
 import { queueHandler, type QueueHandler } from "./queue-handler.ts";
-import { cloudflareRuntime, type Bindings } from "./runtime.ts";
+import { cloudflareRuntime } from "./runtime.ts";
 
 export interface TaskWorker {
   queue: QueueHandler;
@@ -35,7 +35,7 @@ export function createScheduler<const Dags extends readonly DagHandle[]>(
     if (baseUrl === knownBaseUrl) return;
     knownBaseUrl = baseUrl;
     const remember = async (): Promise<void> => {
-      if (!(await rememberAddress(env, runtimeFor(env), definitions, baseUrl))) knownBaseUrl = undefined;
+      if (!(await rememberAddress(runtimeFor(env), definitions, baseUrl))) knownBaseUrl = undefined;
     };
     executionCtx.waitUntil(remember());
   });
@@ -49,11 +49,11 @@ export function createScheduler<const Dags extends readonly DagHandle[]>(
     fetch(request, env, ctx) {
       if (!registered) {
         registered = true;
-        ctx.waitUntil(registerSchedules(env as Bindings, runtimeFor(env), definitions));
+        ctx.waitUntil(registerSchedules(runtimeFor(env), definitions));
       }
       return app.fetch(request, env, ctx as ExecutionContext);
     },
-    scheduled: ({ scheduledTime }, env) => onMinute(scheduledTime, env as Bindings, runtimeFor(env), definitions),
+    scheduled: ({ scheduledTime }, env) => onMinute(scheduledTime, runtimeFor(env), definitions),
   };
 }
 

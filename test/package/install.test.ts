@@ -46,6 +46,8 @@ test(
     const bundle = readFileSync(join(project, "bundle/worker.js"), "utf8");
     expect(bundle).toContain('from "cloudflare:workers"');
     expect(bundle).not.toContain("commander");
+    const staging = await succeed("npm", ["run", "deploy:staging", "--", "--dry-run"], { cwd: project });
+    expect(staging).toMatch(/BIDE_QUEUE \(my-dags-staging\)/);
     await expectMainJob(project);
   },
   8 * MINUTES,

@@ -3,6 +3,7 @@ import type { Role } from "../../contract/routes/route.ts";
 import type { Identity } from "../../contract/routes/session.ts";
 import { Refusal } from "../../engine/kernel/refusal.ts";
 import { findToken, type Token, tokensOf } from "../../operations/deployment/tokens.ts";
+import type { Service } from "../../operations/service.ts";
 import { type ApiContext, originOf } from "../http/context.ts";
 import { accessIdentity, accessOf } from "./access.ts";
 import { sessionToken } from "./session.ts";
@@ -41,8 +42,8 @@ export function identifyBearer(c: ApiContext): Identity | undefined {
 }
 
 /** By the session cookie, or else by Cloudflare Access. */
-export async function identify(c: ApiContext): Promise<Identity> {
-  const token = await sessionToken(c);
+export async function identify(c: ApiContext, service: Service): Promise<Identity> {
+  const token = await sessionToken(c, service);
   const access = accessOf(c.env);
   const jwt = c.req.header("cf-access-jwt-assertion");
   const identity = token ? identityOf(token, "cookie") : access && jwt && (await accessIdentity(jwt, access));

@@ -5,10 +5,11 @@ import { HTTPException } from "hono/http-exception";
 import type { CookieOptions } from "hono/utils/cookie";
 import { decodeJwt, errors, jwtVerify, SignJWT } from "jose";
 import { sha256Hex, toBytes } from "../../define/webhooks/hmac.ts";
+import { ownDatabase } from "../../history/owner.ts";
 import { hasSessionEnded, recordSessionEnd, type SessionKey } from "../../history/sessions.ts";
 import { missingBindings } from "../../operations/deployment/bindings.ts";
 import { type Token, tokensOf } from "../../operations/deployment/tokens.ts";
-import { outageOf } from "../../operations/service.ts";
+import { outageOf, type Service } from "../../operations/service.ts";
 import type { ApiContext } from "../http/context.ts";
 
 const COOKIE = "bide_session";
@@ -46,23 +47,24 @@ async function readCookie(c: ApiContext): Promise<{ token: Token; key: SessionKe
   }
 }
 
-function databaseOf({ env }: ApiContext): D1Database {
-  if (!env.BIDE_DB) throw new HTTPException(503, { message: missingBindings(env).join(" ") });
-  return env.BIDE_DB;
-}
-
 const sessionOutage = outageOf("The D1 database, which knows who has signed out,");
 
+function askDatabase<Answer>(service: Service, query: (db: D1Database) => Promise<Answer>): Promise<Answer> {
+  const missing = missingBindings(service.env);
+  if (missing.length > 0) throw new HTTPException(503, { message: missing.join(" ") });
+  return ownDatabase(service).then(query).catch(sessionOutage);
+}
+
 /** If D1 is down the cookie stays, or nobody could end the session that its copies still have. */
-export async function endSession(c: ApiContext, basePath: string): Promise<void> {
+export async function endSession(c: ApiContext, service: Service): Promise<void> {
   const session = await readCookie(c);
-  if (session) await recordSessionEnd(databaseOf(c), session.key).catch(sessionOutage);
-  deleteCookie(c, COOKIE, cookieOptions(c, basePath));
+  if (session) await askDatabase(service, (db) => recordSessionEnd(db, session.key));
+  deleteCookie(c, COOKIE, cookieOptions(c, service.definitions.basePath));
 }
 
 /** The token behind the request's cookie, if that is still good. Never cached: a sign-out holds everywhere at once. */
-export async function sessionToken(c: ApiContext): Promise<Token | undefined> {
+export async function sessionToken(c: ApiContext, service: Service): Promise<Token | undefined> {
   const session = await readCookie(c);
-  if (!session || (await hasSessionEnded(databaseOf(c), session.key).catch(sessionOutage))) return undefined;
+  if (!session || (await askDatabase(service, (db) => hasSessionEnded(db, session.key)))) return undefined;
   return session.token;
 }

@@ -11,7 +11,7 @@ export async function signIn({ c, definitions }: HttpScope, { body }: Input<"sig
   return identityOf(token, "cookie");
 }
 
-export function signOut({ c, definitions }: HttpScope): Promise<void> {
-  refuseOtherOrigins(c);
-  return endSession(c, definitions.basePath);
+export function signOut(scope: HttpScope): Promise<void> {
+  refuseOtherOrigins(scope.c);
+  return endSession(scope.c, scope);
 }

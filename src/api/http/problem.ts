@@ -26,6 +26,7 @@ const REFUSAL_STATUSES: Record<RefusalKind, number> = {
   conflict: 409,
   gone: 410,
   too_large: 413,
+  misconfigured: 503,
   full: 507,
 };
 

@@ -34,7 +34,7 @@ export async function serveRoute(
 ): Promise<Response> {
   const route: Route = routes[id];
   const { allow, maxBodyBytes = DEFAULT_BODY_BYTES, inexactNumbers = "refuse" } = route;
-  const identity = allow === "anyone" ? undefined : authorize(identifyBearer(c) ?? (await identify(c)), allow);
+  const identity = allow === "anyone" ? undefined : authorize(identifyBearer(c) ?? (await identify(c, service)), allow);
   const missing = route.standsAlone ? [] : missingBindings(c.env);
   if (missing.length > 0) throw new HTTPException(503, { message: missing.join(" ") });
   const http = { baseUrl: originOf(c) + service.definitions.basePath, byOperator: identity?.role === "operator" };

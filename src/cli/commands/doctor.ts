@@ -1,6 +1,7 @@
 import type { Command } from "commander";
-import { type Check, ProblemError } from "../../client/index.ts";
+import { type Check, ProblemError, type Timings } from "../../client/index.ts";
 import { addApiCommand, type OutputOptions } from "./shared/parts.ts";
+import { describeTimings } from "./shared/timings.ts";
 import { accessHeaders, connect, reach, serverUrl } from "../connection/connect.ts";
 import { exitCodes } from "../exit-codes.ts";
 import { printStateLine, report } from "../terminal/output.ts";
@@ -59,10 +60,23 @@ async function examine(): Promise<Finding[]> {
   return [server, token, ...(await checkInside())];
 }
 
+/** A deployment that cannot be timed, such as one on an earlier Bide, is not broken for that. */
+async function takeTimings(): Promise<[Finding, Timings?]> {
+  try {
+    const timings = await connect().timings();
+    return [passed("timings", describeTimings(timings)), timings];
+  } catch (error) {
+    return [{ ...failed("timings", error, "Deploy with this version of Bide, and try again."), status: "warning" }];
+  }
+}
+
 async function doctor(options: OutputOptions): Promise<void> {
   const checks = await examine();
   const ok = checks.every(({ status }) => status !== "failed");
-  report(options, { ok, checks }, () => {
+  // After the checks, whose calls would be in the way.
+  const [timed, timings] = ok ? await takeTimings() : [];
+  if (timed) checks.push(timed);
+  report(options, { ok, checks, timings }, () => {
     for (const { name, status, detail, mend } of checks) {
       printStateLine(name.padEnd(10), status.padEnd(7), mend === null ? detail : `${detail}\nMend: ${mend}`);
     }
@@ -73,7 +87,7 @@ async function doctor(options: OutputOptions): Promise<void> {
 export function addDoctorCommand(program: Command): void {
   addApiCommand(program, {
     usage: "doctor",
-    description: "check a deployment, and name the mend for each fault",
+    description: "check and time a deployment, and name the mend for each fault",
     examples: ["bide doctor", "BIDE_URL=https://bide.example.com BIDE_TOKEN=... bide doctor"],
   }).action(doctor);
 }

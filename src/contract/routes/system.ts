@@ -46,6 +46,7 @@ export type Overview = z.infer<typeof overviewView>;
 
 export const checkNames = [
   "bindings",
+  "database",
   "migrations",
   "queue",
   "cron",
@@ -67,6 +68,21 @@ const diagnosticsView = z
   .object({ ok: z.boolean().describe("No check failed."), checks: z.array(checkView) })
   .meta({ id: "Diagnostics" });
 export type Diagnostics = z.infer<typeof diagnosticsView>;
+
+const duration = z.templateLiteral([z.number(), "ms"]).optional();
+
+const timingsView = z
+  .object({
+    queueDelayMs: z.number().nullable().describe("From a send to its consumer. Null if the queue is busy or silent."),
+    callMs: z.number().describe("A call from this Worker to an object, there and back."),
+    commitMs: z.number().describe("What a durable write adds to a call."),
+    runnerStartMs: z.number().nullable().describe("Until a new runner calls. Null if runners are off, or none came."),
+    platform: z
+      .object({ queueDelay: duration, callTime: duration, commitTime: duration, newObjectTime: duration })
+      .describe("The same as the test kit's option."),
+  })
+  .meta({ id: "Timings" });
+export type Timings = z.infer<typeof timingsView>;
 
 const healthView = z.object({ status: z.literal("ok") });
 
@@ -108,6 +124,13 @@ export const systemRoutes = {
     allow: OPERATORS,
     response: diagnosticsView,
     standsAlone: true,
+  },
+  timings: {
+    method: "POST",
+    path: "/api/v1/diagnostics/timings",
+    summary: "Time a queue delivery, a call, a commit and a runner's start",
+    allow: OPERATORS,
+    response: timingsView,
   },
   getOpenApi: {
     method: "GET",

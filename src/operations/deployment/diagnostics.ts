@@ -1,21 +1,22 @@
 // The checks behind `bide doctor`. One that cannot finish is reported as failed, and the others still run.
 import { type Check, checkNames, type Diagnostics } from "../../contract/routes/system.ts";
-import { SYSTEM_DAG } from "../../engine/kernel/names.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
 import { formatDuration } from "../../engine/kernel/time/duration.ts";
 import { messageOf } from "../../engine/kernel/values/thrown.ts";
 import { lastMinuteMs } from "../../history/marks.ts";
 import { ensureMigrated } from "../../history/migrate.ts";
+import { deploymentId, ownDatabase, strangersMend } from "../../history/owner.ts";
 import { dagStatuses, dueDagIds } from "../../history/queries/dags.ts";
 import { countUnfinishedRuns } from "../../history/queries/runs.ts";
 import { caughtUp } from "../reading/fresh.ts";
 import { type Scope, Unavailable } from "../service.ts";
 import { ASSETS_BINDING, missingBindings, queueBinding } from "./bindings.ts";
+import { checkQueue } from "./check-queue.ts";
 import { checkStorage } from "./check-storage.ts";
 import { failed, type Finding, ok, READ_LOG, warning } from "./finding.ts";
 import { dagsToAsk } from "./sample.ts";
 import { tokensOf } from "./tokens.ts";
 
-const PING_WAIT_MS = 10_000;
 /** The platform may run an alarm or a cron trigger a minute late. */
 const OVERDUE_MS = 3 * 60_000;
 const TOLERABLE_LAG_MS = 60_000;
@@ -37,18 +38,21 @@ function checkBindings(scope: Scope): Finding {
     : warning("The dashboard is not served.", ASSETS_BINDING);
 }
 
+async function checkDatabase(scope: Scope): Promise<Finding> {
+  const id = deploymentId(scope.env);
+  try {
+    await scope.history(() => ownDatabase(scope, { afresh: true }));
+    return ok(`The database belongs to this deployment (${id}).`);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const mend = strangersMend(id);
+    return failed(error.message.replace(` ${mend}`, ""), mend);
+  }
+}
+
 async function checkMigrations(scope: Scope): Promise<Finding> {
   await scope.history(ensureMigrated);
   return ok("The database has every migration.");
-}
-
-async function checkQueue(scope: Scope): Promise<Finding> {
-  const tookMs = await scope.callDag(SYSTEM_DAG, "ping", { waitMs: PING_WAIT_MS, by: "queue" });
-  if (tookMs !== null) return ok(`A message went through the queue in ${formatDuration(tookMs)}.`);
-  return failed(
-    `A message did not come back from the queue within ${formatDuration(PING_WAIT_MS)}.`,
-    "Add the queue under [[queues.consumers]] in wrangler.toml, and export the scheduler's queue handler.",
-  );
 }
 
 async function checkCron(scope: Scope): Promise<Finding> {
@@ -130,6 +134,7 @@ function checkSecrets(scope: Scope): Finding {
 
 const checks: Record<Check["name"], (scope: Scope) => Finding | Promise<Finding>> = {
   bindings: checkBindings,
+  database: checkDatabase,
   migrations: checkMigrations,
   queue: checkQueue,
   cron: checkCron,
@@ -139,18 +144,20 @@ const checks: Record<Check["name"], (scope: Scope) => Finding | Promise<Finding>
   secrets: checkSecrets,
 };
 
-async function runCheck(scope: Scope, name: Check["name"]): Promise<Check> {
+async function runCheck(scope: Scope, name: Check["name"]): Promise<Check[]> {
   try {
-    return { name, ...(await checks[name](scope)) };
+    return [{ name, ...(await checks[name](scope)) }];
   } catch (error) {
+    // The database is another deployment's, which its own check says once.
+    if (error instanceof Refusal && error.kind === "misconfigured") return [];
     const cause = error instanceof Unavailable ? `${error.message} ${messageOf(error.cause)}` : messageOf(error);
-    return { name, ...failed(`The check could not finish. ${scope.mask(cause)}`, READ_LOG) };
+    return [{ name, ...failed(`The check could not finish. ${scope.mask(cause)}`, READ_LOG) }];
   }
 }
 
 export async function diagnostics(scope: Scope): Promise<Diagnostics> {
   // Without its bindings every other check would fail too, and hide the cause.
   const names = missingBindings(scope.env).length > 0 ? (["bindings"] as const) : checkNames;
-  const results = await Promise.all(names.map((name) => runCheck(scope, name)));
+  const results = (await Promise.all(names.map((name) => runCheck(scope, name)))).flat();
   return { ok: results.every((check) => check.status !== "failed"), checks: results };
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { readPlatform } from "../../../src/testing/model/options.ts";
 import { type CommandOptions, scratchFolder, startCli } from "../../support/command.ts";
 import { type RunningWorker, startWorker } from "../../support/server.ts";
 
@@ -181,6 +182,13 @@ describe("doctor", () => {
     const { ok, checks } = await json("doctor");
     expect(ok).toBe(true);
     expect(statuses(checks)).toEqual(expect.arrayContaining(["token ok", "migrations ok", "queue ok", "secrets ok"]));
+  });
+
+  test("prints its timings as an option that the kit takes", async () => {
+    const [, options] = /^ +platform: (\{.*\}),$/m.exec(await text("doctor"))!;
+    const platform = JSON.parse(options!.replaceAll(/(\w+):/g, '"$1":'));
+    expect(Object.keys(platform)).toEqual(["queueDelay", "callTime", "commitTime", "newObjectTime"]);
+    expect(readPlatform(platform).callTime).toBe(Number.parseInt(platform.callTime));
   });
 
   test("names the mend for a wrong token, a missing secret and a server that is down", async () => {

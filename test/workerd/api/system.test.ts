@@ -62,7 +62,7 @@ describe("diagnostics", () => {
     await scheduler.scheduled(createScheduledController({ scheduledTime: Date.now() }), env);
     const { ok, checks } = await clientWith(TOKENS.operator, { ...env, BIDE_ASSETS: {} }).diagnostics();
     expect(checks.filter((check) => check.status !== "ok")).toEqual([]);
-    expect([ok, checks.length]).toEqual([true, 8]);
+    expect([ok, checks.length]).toEqual([true, 9]);
   });
 
   test("find a silent cron trigger and overdue alarms", async () => {
@@ -85,6 +85,12 @@ describe("diagnostics", () => {
       secrets: { status: "failed", detail: expect.stringContaining("github") },
     });
   });
+});
+
+test("the timings have all four of the model's times", async () => {
+  const time = expect.stringMatching(/^\d+ms$/);
+  const { platform } = await api.timings();
+  expect(platform).toEqual({ queueDelay: time, callTime: time, commitTime: time, newObjectTime: time });
 });
 
 describe("a part that is missing or down", () => {

@@ -38,9 +38,13 @@ test("after a dropped alarm, new work revives the object", async () => {
 
 test("after a dropped alarm, the cron trigger's sweep revives the object", async () => {
   await strand("swept");
-  for (let minute = 0; minute < 10; minute++)
-    await scheduler.scheduled({ scheduledTime: Date.now() - minute * 60_000 }, env);
-  await expect.poll(() => stateInHistory("swept")).toBe("success");
+  // More than once, since an object sets an overdue alarm again at most once a second.
+  const afterSweep = async () => {
+    for (let minute = 0; minute < 10; minute++)
+      await scheduler.scheduled({ scheduledTime: Date.now() - minute * 60_000 }, env);
+    return stateInHistory("swept");
+  };
+  await expect.poll(afterSweep).toBe("success");
 });
 
 test("a task with no retries whose queue message is lost runs, as try 1", async () => {

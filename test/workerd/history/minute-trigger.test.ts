@@ -1,3 +1,4 @@
+import { env as workerEnv } from "cloudflare:workers";
 import { afterEach, expect, test, vi } from "vitest";
 import type { VisitMessage } from "../../../src/contract/protocol.ts";
 import type { Runtime } from "../../../src/engine/kernel/runtime.ts";
@@ -19,7 +20,7 @@ function deployment(signatures: Record<string, string>, rest: Partial<Definition
     const tasks = id === "approval" ? [{ kind: "event" }] : [];
     return [id, { spec: { id, tasks, timetable: signature ? { signature } : undefined } }] as const;
   });
-  return { dags: new Map(dags), settings: { retentionMs: DAY }, ...rest } as unknown as Definitions;
+  return { dags: new Map(dags), settings: { retentionMs: DAY }, unmasked: [], ...rest } as unknown as Definitions;
 }
 
 async function setUp() {
@@ -29,7 +30,7 @@ async function setUp() {
   const broken = new Set<string>();
   const log = vi.fn<Runtime["log"]>();
   const runtime = {
-    env: {},
+    env: { ...workerEnv, BIDE_DB: history.db },
     now: () => T0,
     log,
     send: async (_lane: string, messages: VisitMessage[]) => void sends.push(messages),
@@ -38,7 +39,6 @@ async function setUp() {
       if (broken.has(dagId)) throw new Error("overloaded");
     },
   } as unknown as Runtime;
-  const env = { BIDE_DB: history.db };
   async function visitsOf(action: () => Promise<unknown>) {
     calls.length = sends.length = 0;
     await action();
@@ -51,10 +51,10 @@ async function setUp() {
     sends,
     broken,
     log,
-    minute: (definitions: Definitions, atMs = QUIET) => visitsOf(() => onMinute(atMs, env, runtime, definitions)),
-    request: (definitions: Definitions) => visitsOf(() => registerSchedules(env, runtime, definitions)),
+    minute: (definitions: Definitions, atMs = QUIET) => visitsOf(() => onMinute(atMs, runtime, definitions)),
+    request: (definitions: Definitions) => visitsOf(() => registerSchedules(runtime, definitions)),
     operatorAt: (baseUrl: string, definitions: Definitions) =>
-      visitsOf(() => rememberAddress(env, runtime, definitions, baseUrl)),
+      visitsOf(() => rememberAddress(runtime, definitions, baseUrl)),
   };
 }
 
