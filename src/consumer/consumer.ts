@@ -54,6 +54,7 @@ export class Consumer {
   /** Nothing more starts until the next reply. */
   #mustReport = false;
   #alone = false;
+  #isKnownSlow = false;
   readonly #pace = new Pace();
   readonly #clock = new CallClock();
   #lastCallAt = 0;
@@ -145,7 +146,7 @@ export class Consumer {
       this.#backlog = [];
       for (const execution of this.#running.values()) execution.abandon("The scheduler could not be reached.");
     };
-    const safeForMs = invocation.leaseMs * LEASE_RENEWAL - 2 * this.#longestBeatMs;
+    const safeForMs = invocation.leaseMs * LEASE_RENEWAL - 1.5 * this.#longestBeatMs;
     const cancelStop = request.held.length > 0 ? invocation.runtime.setTimer(safeForMs, stopAll) : undefined;
     try {
       return await invocation.withRetries(RETRY_DELAYS_MS, () => this.#call(request));
@@ -163,6 +164,7 @@ export class Consumer {
   async #call(request: ExchangeRequest): Promise<ExchangeReply> {
     const { runtime, definitions } = this.#invocation;
     const askedAt = runtime.now();
+    this.#place.guards.foresee(request.want > 0 ? request.reports : []);
     const kept = keptValues(definitions);
     request.clock = this.#clock.read(askedAt);
     request.keptValues = kept.size > 0 ? [...kept.keys()] : undefined;
@@ -185,25 +187,27 @@ export class Consumer {
     this.#place.guards.carry(reply.notices);
     if (reply.leases.length + reply.jobs.length > 0) this.#pace.received(this.#invocation.runtime.now());
     if (reply.slow) this.#pace.quick = false;
+    if (reply.leases.length > 0) this.#isKnownSlow = reply.slow === true;
     this.#backlog.push(...reply.leases);
     this.#jobs.push(...reply.jobs);
     this.#alone ||= reply.alone === true;
     this.#mustReport = this.#reports.some(isCountedFailure);
-    this.#startMore();
+    this.#startMore(this.#place.guards.takeForeseen(reply));
   }
 
-  readonly #startMore = (): void => {
+  /** `closed` has the circuits that are known to be closed at this moment. */
+  readonly #startMore = (closed?: ReadonlyMap<string, number>): void => {
     while (this.#invocation.freeSlots > 0 && !this.#mustReport) {
       const job = this.#jobs.shift();
       const lease = job ? undefined : this.#backlog.shift();
       if (job) void this.#runJob(job);
-      else if (lease) void this.#runTask(lease);
+      else if (lease) void this.#runTask(lease, closed);
       else return;
     }
   };
 
-  async #runTask(lease: Lease): Promise<void> {
-    const execution = new Execution(this.#place, lease);
+  async #runTask(lease: Lease, closed: ReadonlyMap<string, number> | undefined): Promise<void> {
+    const execution = new Execution(this.#place, lease, closed);
     this.#invocation.freeSlots--;
     this.#running.set(lease.token, execution);
     const report = await execution.run();
@@ -254,9 +258,11 @@ export class Consumer {
       const check = (): void => {
         const now = runtime.now();
         const isQuiet =
-          this.#place.unsentLogs.size === 0 && !this.#hasNews && now - this.#pace.receivedAt > QUICK_BEATS_FOR_MS;
-        if (isQuiet && now - this.#lastCallAt + checkEveryMs <= this.#longestBeatMs)
-          stopTimer = runtime.setTimer(checkEveryMs, check);
+          this.#place.unsentLogs.size === 0 &&
+          !this.#hasNews &&
+          (this.#isKnownSlow || now - this.#pace.receivedAt > QUICK_BEATS_FOR_MS);
+        const untilBeatMs = this.#lastCallAt + this.#longestBeatMs - now;
+        if (isQuiet && untilBeatMs > 0) stopTimer = runtime.setTimer(Math.min(checkEveryMs, untilBeatMs), check);
         else this.#wake?.();
       };
       let stopTimer = runtime.setTimer(expected || this.#backlog.length > 0 ? SLOW_MS : checkEveryMs, check);

@@ -42,12 +42,14 @@ export class Execution {
   readonly lease: Lease;
   readonly #place: Workplace;
   readonly #report: Report;
+  readonly #closed: ReadonlyMap<string, number> | undefined;
   #scope: Scope | undefined;
   #stop: ((reason: Error) => void) | undefined;
   abandoned = false;
 
-  constructor(place: Workplace, lease: Lease) {
+  constructor(place: Workplace, lease: Lease, closed: ReadonlyMap<string, number> | undefined) {
     this.#place = place;
+    this.#closed = closed;
     this.lease = lease;
     const { run, taskId, mapIndex, token } = lease;
     this.#report = { runId: run.runId, taskId, mapIndex, token, outcome: { type: "abandoned" } };
@@ -181,13 +183,18 @@ export class Execution {
         circuit,
         circuit.split ? await this.#splitKey(task, context) : undefined,
       );
-      const answer = await ask(name, { circuit });
+      // A `when` may have taken its time.
+      const epoch = task.when ? undefined : this.#closed?.get(name);
+      const answer: Admission | undefined =
+        epoch === undefined ? await ask(name, { circuit }) : { type: "pass", epoch, probe: false };
       if (answer?.type !== "pass") return stoppedBy("circuit", name, answer);
       this.#report.circuit = { name, epoch: answer.epoch, probe: answer.probe };
     }
     if (pool === undefined || this.abandoned) return undefined;
     const name = (this.#report.pool = poolObjectName(pool));
     const answer = await ask(name, { pool: invocation.pool(pool) });
-    return answer?.type === "pass" ? undefined : stoppedBy("pool", name, answer);
+    if (answer?.type !== "pass") return stoppedBy("pool", name, answer);
+    this.#report.handsOver = answer.ownAreNext;
+    return undefined;
   }
 }

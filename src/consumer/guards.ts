@@ -1,13 +1,16 @@
 // A consumer's calls to TaskObjects. Notices and the admissions asked for at the same moment share one call.
-import { isGuardedBy, poolObjectName } from "../engine/kernel/names.ts";
 import type {
   Admission,
   AdmitRequest,
+  ExchangeReply,
   ExchangeRequest,
   GuardRequest,
   NoticeBatch,
   NoticeDelivery,
+  Report,
 } from "../contract/protocol.ts";
+import { isGuardedBy, poolObjectName } from "../engine/kernel/names.ts";
+import { likelyCircuits, stillHolds, type Foreseen } from "./foresight.ts";
 import type { Invocation } from "./invocation.ts";
 
 export const GUARD_RETRY_DELAYS_MS = [50, 500];
@@ -25,6 +28,7 @@ export class Guards {
   readonly #notices = new Map<string, NoticeBatch[]>();
   readonly #gathering = new Map<string, Call>();
   readonly #deliveries = new Set<Promise<unknown>>();
+  #foreseen = new Map<string, Foreseen>();
   acks: ExchangeRequest["acks"] = [];
 
   constructor(invocation: Invocation, dagId: string) {
@@ -43,6 +47,27 @@ export class Guards {
         .finally(() => this.#deliveries.delete(delivery));
       this.#deliveries.add(delivery);
     }
+  }
+
+  /** To be called with an exchange. What has not answered by its reply is asked again in the usual way. */
+  foresee(reports: Report[]): void {
+    const { runtime, definitions } = this.#invocation;
+    const dag = definitions.dags.get(this.#dagId)?.spec;
+    const foreseen = (this.#foreseen = new Map<string, Foreseen>());
+    for (const [name, circuit] of dag ? likelyCircuits(dag, reports) : []) {
+      this.#invocation.calls++;
+      runtime.callTask(name, "closedEpoch", { spec: circuit }).then(
+        (epoch) => epoch !== null && foreseen.set(name, { epoch, atMs: runtime.now() }),
+        (error: unknown) => this.#invocation.logFailure("guard_failed", error, { object: name }),
+      );
+    }
+  }
+
+  /** The circuits that the leases of this reply may pass, if they start at once, with their epochs. */
+  takeForeseen(reply: ExchangeReply): Map<string, number> {
+    const now = this.#invocation.runtime.now();
+    const holding = [...this.#foreseen].filter(([name, answer]) => stillHolds(name, answer, reply, now));
+    return new Map(holding.map(([name, { epoch }]) => [name, epoch]));
   }
 
   get isDelivering(): boolean {

@@ -146,6 +146,8 @@ export interface DagCommands {
 export interface TaskCommands {
   /** With an empty `admit`, this only delivers notices. */
   guard(input: GuardRequest): GuardReply;
+  /** Null unless the circuit is closed and has these settings. It changes nothing. */
+  closedEpoch(input: { spec: CircuitSpec }): number | null;
   reschedule(input: RescheduleRequest): RescheduleAnswer;
   getCircuit(input: { spec: CircuitSpec }): CircuitView;
   /** Until `untilMs`, when a probe runs; without it, until it is reset. */

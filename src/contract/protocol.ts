@@ -11,7 +11,7 @@ import type { RunSummary } from "./views/run.ts";
 export const PROTOCOL_VERSION = 2;
 
 /** A lease is renewed, which is a write, only when less than this share of it is left. */
-export const LEASE_RENEWAL = 2 / 3;
+export const LEASE_RENEWAL = 0.6;
 /** A consumer stops waiting for a job after this time, so its lease needs no heartbeat. */
 export const JOB_TIMEOUT_MS = 30_000;
 
@@ -184,6 +184,8 @@ export interface Report extends InstanceAddress {
   circuit?: CircuitPass;
   /** The pool that was asked for a slot. */
   pool?: string;
+  /** The pool said that a waiter of this DAG was next. */
+  handsOver?: true;
 }
 
 export interface LogChunk extends InstanceAddress {
@@ -202,6 +204,8 @@ export interface Notice extends InstanceAddress {
   holdUntilMs?: number;
   /** The code may still be running, so the slot stays taken until then or until a further notice. */
   graceUntilMs?: number;
+  /** A waiter that the DagObject has woken for the freed slot, which saves the pool's alarm and call. */
+  successor?: InstanceAddress;
 }
 
 export interface NoticeBatch {
@@ -288,7 +292,8 @@ export interface AdmitRequest extends InstanceAddress {
 }
 
 export type Admission =
-  | { type: "pass"; epoch: number; probe: boolean }
+  /** `ownAreNext` says that a pool's next waiter is of the same DAG. */
+  | { type: "pass"; epoch: number; probe: boolean; ownAreNext?: true }
   | { type: "refuse"; action: "skip" | "fail"; note: string }
   | { type: "park"; reason: string; untilMs?: number };
 
@@ -303,8 +308,6 @@ export interface GuardRequest {
 
 export interface GuardReply {
   admissions: Admission[];
-  /** The epoch of a circuit that is closed. */
-  closedEpoch?: number;
   /** It has yet to send a change to history, or an alert, and only its alarm would do that. */
   behind: boolean;
 }

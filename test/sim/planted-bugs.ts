@@ -51,7 +51,7 @@ export const plantedBugs: Record<string, PlantedBug> = {
   },
   restartWrites: {
     file: "src/engine/dag/books/standing.ts",
-    right: "this.#stored.statusUnsent ?? false",
+    right: "this.#owed.statusUnsent ?? false",
     wrong: "true",
     breaks: ["idle"],
   },

@@ -3,7 +3,7 @@ import type { TaskContext } from "../../src/define/definition.ts";
 import { FailError, SkipError } from "../../src/define/errors.ts";
 import type { Process } from "../../src/testing/platform/process.ts";
 import type { TaskPlan } from "./plan.ts";
-import { instanceKey, type Execution } from "./witness.ts";
+import { instanceKey, type Execution, type Pass } from "./witness.ts";
 import type { World } from "./world.ts";
 
 export class BusyError extends Error {}
@@ -37,7 +37,7 @@ function begin(world: World, task: TaskPlan, context: TaskContext): Execution {
     id: `x${witness.executions.length}`,
     inputs: inputs as Execution["inputs"],
     circuit: circuitName(task, context),
-    passes: witness.passesOf(process, key),
+    passes: passesFor(world, process, key, circuitName(task, context)),
     startMs: clock.nowMs,
     endMs: Infinity,
     timedOut: false,
@@ -63,6 +63,22 @@ function drawResult({ random }: World, task: TaskPlan, id: string): unknown {
   if (!task.lists) return id;
   // Now and then more items than fit in one stored page.
   return random.chance(0.005) ? random.times(65, 70, () => id) : random.times(0, random.pick([3, 3, 9]), () => id);
+}
+
+/** Longer than the storm delays a call and its answer, unless it makes them slow. */
+const ASKED_AHEAD_MS = 1_000;
+
+/** An instance's own pass counts, unless its circuit has said since, and only just, that it is closed. */
+function passesFor(
+  { witness, clock, faults }: World,
+  process: Process,
+  key: string,
+  circuit: string | undefined,
+): Pass[] {
+  const ahead = witness
+    .passesOf(process, circuit ?? "")
+    .filter(({ toMs }) => faults.fired.callSlow || clock.nowMs - toMs < ASKED_AHEAD_MS);
+  return [...witness.passesOf(process, key), ...ahead].sort((a, b) => a.toMs - b.toMs);
 }
 
 export async function runTask(world: World, task: TaskPlan, context: TaskContext): Promise<unknown> {

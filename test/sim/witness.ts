@@ -105,9 +105,15 @@ export class Witness {
     return new Set(keys.filter((key) => key.startsWith(`${dagId}/`)).map((key) => key.split("/")[1]!));
   }
 
-  /** The passes that this invocation has got for the instance, the latest last. */
+  /** The passes that this invocation has got for an instance, or from a circuit that it asked ahead. The latest is last. */
   passesOf(process: Process, instance: string): Pass[] {
-    return this.#passes.get(process)?.get(instance) ?? [];
+    return [...(this.#passes.get(process)?.get(instance) ?? [])];
+  }
+
+  #addPass(process: Process, key: string, pass: Pass): void {
+    const passes = this.#passes.get(process) ?? new Map<string, Pass[]>();
+    this.#passes.set(process, passes);
+    append(passes, key, pass);
   }
 
   #traceCall({ from, to, name, command, input }: Call, step: number): void {
@@ -137,13 +143,13 @@ export class Witness {
       for (const { run, taskId, mapIndex, token } of (answer as ExchangeReply).leases) {
         append(this.leases, instanceKey(name, { runId: run.runId, taskId, mapIndex }), { token, step: ++this.#step });
       }
+    } else if (command === "closedEpoch") {
+      if (answer !== null) this.#addPass(from, name, { name, fromMs: began.atMs, toMs: this.#world.clock.nowMs });
     } else if (command === "guard") {
       const { dagId, admit } = input as GuardRequest;
-      const passes = this.#passes.get(from) ?? new Map<string, Pass[]>();
-      this.#passes.set(from, passes);
       for (const [index, address] of admit.entries()) {
         if ((answer as GuardReply).admissions[index]?.type !== "pass") continue;
-        append(passes, instanceKey(dagId, address), { name, fromMs: began.atMs, toMs: this.#world.clock.nowMs });
+        this.#addPass(from, instanceKey(dagId, address), { name, fromMs: began.atMs, toMs: this.#world.clock.nowMs });
       }
     } else if (command === "trigger") {
       for (const { run, created } of answer as ReturnType<DagCommands["trigger"]>) {

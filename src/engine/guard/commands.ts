@@ -72,9 +72,10 @@ export const guardRules: {
 } = {
   guard: (state, request) => ({
     admissions: guard(state, request),
-    closedEpoch: state.circuit?.open ? undefined : state.circuit?.epoch,
     behind: state.isCircuitUnsent || state.outgoing.owesAlert,
   }),
+  closedEpoch: ({ circuit }, { spec }) =>
+    circuit && !circuit.open && JSON.stringify(circuit.spec) === JSON.stringify(spec) ? circuit.epoch : null,
   reschedule,
   // Asking after a circuit that was never used stores nothing.
   getCircuit: (state, { spec }) => view(state, { ...(state.circuit ?? newCircuit(spec)), spec }),

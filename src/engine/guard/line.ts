@@ -15,6 +15,13 @@ const HIGHEST_PRIORITY = 1e15;
 /** Sorts after every digit. */
 const BEHIND_LIVE = "backfill/";
 
+const AS_OLD_MS = 250;
+
+function rankIn(key: string): { rank: string; readyAtMs: number } {
+  const [, rank = "", readyAt] = /^(\D+\d+)\/(\d+)/.exec(key) ?? [];
+  return { rank, readyAtMs: Number(readyAt) };
+}
+
 /** The instances that are parked on a circuit or a pool: live ones before a backfill's, by priority, then oldest first. */
 export class WaitingLine {
   readonly #state: ObjectState;
@@ -79,6 +86,16 @@ export class WaitingLine {
     this.#stored.waiting--;
     this.#onChange();
     return true;
+  }
+
+  /** Whether a waiter may go in the stead of the first: it is of the same DAG and rank, and hardly younger. */
+  isAsGoodAsFirst(caller: Caller): boolean {
+    const { store } = this.#state;
+    const place = readJson<{ key: string; token: number }>(store, PLACE + instanceKey(caller));
+    const [first] = place?.token === caller.token ? listJson<Waiter>(store, { prefix: LINE, limit: 1 }) : [];
+    if (!place || first?.[1].dagId !== caller.dagId) return false;
+    const [own, best] = [rankIn(place.key), rankIn(first[0])];
+    return own.rank === best.rank && own.readyAtMs - best.readyAtMs <= AS_OLD_MS;
   }
 
   join(dagId: string, request: AdmitRequest, priority: number): void {

@@ -80,7 +80,8 @@ export function admitToPool(state: GuardState, pool: Pool, dagId: string, reques
     state.holders.hold({ ...caller, since: state.now, expiresAt: state.now + request.holdMs });
     countStart(state, pool);
   }
-  return { type: "pass", epoch: 0, probe: false };
+  const ownAreNext = !pool.spec.rateLimit && state.line.front(1)[0]?.dagId === dagId ? true : undefined;
+  return { type: "pass", epoch: 0, probe: false, ownAreNext };
 }
 
 export function noticeToPool(state: GuardState, pool: Pool, dagId: string, notice: Notice): void {
@@ -94,6 +95,13 @@ export function noticeToPool(state: GuardState, pool: Pool, dagId: string, notic
   if ((notice.holdUntilMs ?? 0) > Math.max(pool.heldUntil ?? 0, state.now)) {
     pool.heldUntil = notice.holdUntilMs;
   }
+  const successor = notice.successor && callerOf(dagId, notice.successor);
+  if (successor && vacancies(state, pool) > 0 && state.line.isAsGoodAsFirst(successor)) reserve(state, successor);
+}
+
+function reserve(state: GuardState, caller: Caller): void {
+  state.line.leave(caller);
+  state.holders.hold({ ...caller, since: state.now, expiresAt: state.now + RESERVATION_MS, reserved: true });
 }
 
 /** Sets free slots aside for those next in line. Returns when to look again. */
@@ -105,14 +113,8 @@ export function tendPool(state: GuardState, pool: Pool): number {
   }
   for (const waiter of state.line.next(vacancies(state, pool))) {
     const caller = callerOf(waiter.dagId, waiter);
-    state.line.leave(caller);
+    reserve(state, caller);
     state.outgoing.wakeNow(caller);
-    state.holders.hold({
-      ...caller,
-      since: state.now,
-      expiresAt: state.now + RESERVATION_MS,
-      reserved: true,
-    });
   }
   if (state.line.length === 0) return NEVER;
   if (isHeld(state, pool)) return pool.heldUntil ?? NEVER;

@@ -10,8 +10,6 @@ interface Stored {
   failedRuns: number;
   hasDeletedRuns: true | undefined;
   baseUrl: string | undefined;
-  /** History lacks a pause or a tick, which a restart must not forget. */
-  statusUnsent: true | undefined;
 }
 
 type Totals = Pick<DagStatus, "finishedRuns" | "finishedTasks">;
@@ -21,6 +19,9 @@ export class Standing {
   readonly #state: ObjectState;
   readonly #stored: Stored;
   readonly #totals: Totals;
+  /** History lacks a pause or a tick, which a restart must not forget. */
+  readonly #owed: { statusUnsent: true | undefined };
+  #hasNewTotals = false;
   #isUnsent: boolean;
   #queueDelayMs = 0;
 
@@ -32,10 +33,10 @@ export class Standing {
       failedRuns: 0,
       hasDeletedRuns: undefined,
       baseUrl: undefined,
-      statusUnsent: undefined,
     });
     this.#totals = state.meta.lazyPart<Totals>({ finishedRuns: {}, finishedTasks: {} });
-    this.#isUnsent = this.#stored.statusUnsent ?? false;
+    this.#owed = state.meta.lazyPart<{ statusUnsent: true | undefined }>({ statusUnsent: undefined });
+    this.#isUnsent = this.#owed.statusUnsent ?? false;
     if (this.#isUnsent) state.outbox.schedule();
   }
 
@@ -106,23 +107,25 @@ export class Standing {
       const count = counts?.[taskState];
       if (count) finishedTasks[taskState] = (finishedTasks[taskState] ?? 0) + count;
     }
-    this.#isUnsent = true;
+    this.#isUnsent = this.#hasNewTotals = true;
   }
 
   /** For a change that history must hear of. */
   changed(): void {
-    this.#isUnsent = this.#stored.statusUnsent = true;
+    this.#isUnsent = this.#owed.statusUnsent = true;
+    this.#state.meta.saveLazyParts();
     this.#state.outbox.schedule();
   }
 
-  /** Returns what to call with the write's outcome. */
-  send(): (written: boolean) => void {
+  /** Returns what to call with the write's outcome. `savesSoon` says whether `meta` is sure to be written again. */
+  send(savesSoon: () => boolean): (written: boolean) => void {
     this.#isUnsent = false;
     return (written) => {
       this.#isUnsent ||= !written;
       if (this.#isUnsent) return;
-      this.#stored.statusUnsent = undefined;
-      this.#state.meta.saveLazyParts();
+      this.#owed.statusUnsent = undefined;
+      if (this.#hasNewTotals || !savesSoon()) this.#state.meta.saveLazyParts();
+      this.#hasNewTotals = false;
     };
   }
 }

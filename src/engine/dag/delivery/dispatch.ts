@@ -65,9 +65,12 @@ function isWorthHurrying(
   // A queue widens only when a batch ends, so slow tasks get their width nowhere else.
   if (wanted > 1) return true;
   if (isBlocked) return waitMs < CHEAP_MS || dispatcher.isAwaited;
-  if (pickupMs !== undefined && pickupMs < QUICK_QUEUE_MS) return false;
-  const isBacklog = pickupMs !== undefined && dag.lanes.get(name).count > limits.tasksInFlight;
-  return isBacklog || (dispatcher.isAwaited && pickupMs !== undefined && waitMs < 20 * pickupMs);
+  if (pickupMs === undefined || pickupMs < QUICK_QUEUE_MS) return false;
+  const holdsSlot =
+    next?.guards?.pool !== undefined ||
+    (next?.spec?.concurrency !== undefined && !dag.slots.hasFree(next.spec.id) && next.isItem);
+  const isWaitedFor = dispatcher.isAwaited || holdsSlot;
+  return dag.lanes.get(name).count > limits.tasksInFlight || (isWaitedFor && waitMs < 20 * pickupMs);
 }
 
 function dispatchLane(dag: Dag, name: string, dispatcher: Dispatcher): number {
@@ -92,6 +95,7 @@ function dispatchLane(dag: Dag, name: string, dispatcher: Dispatcher): number {
   const pickupMs = dag.lessons.pickupMs(name) ?? 0;
   const overdueAt = Math.min(dispatcher.ticketsSince, now) + 1.25 * pickupMs + OVERDUE_MS;
   const isTime = overdueAt <= now || isWorthHurrying(dag, name, dispatcher, wanted, next);
+  if (!isTime && pickupMs > OVERDUE_MS) dag.outbox.putOff(overdueAt);
   for (const id of isTime ? dispatcher.runners.start(wanted) : []) effects.runners.push({ id, lane: name });
   callTickets(Math.max(1, wanted - dispatcher.runners.startingCount));
   return Math.min(dispatcher.resendAt, isTime ? now + RUNNER_START_MS : overdueAt);

@@ -13,6 +13,8 @@ const UNKNOWN_CPU_MS = REPLY_CPU_MS / 12;
 const INVOCATION_CPU_MS = 15_000;
 /** A task that waits this long is slow: more of them are not claimed ahead, but spread over further invocations. */
 const SLOW_TASK_MS = 25;
+/** What is assumed of a task that has never finished, once it has proved slow. */
+const UNFINISHED_MS = 1_000;
 /** The most CPU time that Cloudflare can give, and some more. */
 const LONGEST_SILENCE_MS = 330_000;
 
@@ -38,7 +40,7 @@ export function learnFrom(dag: Dag, { clock, reports, held, tasksSoFar, lane }: 
   }
   // A heartbeat says only that those which are still running take at least so long.
   for (const { taskId } of executed.length === 0 ? held : []) {
-    const { waitMs = 0, cpuMs = 0 } = lessons.costOf(taskId) ?? {};
+    const { waitMs = UNFINISHED_MS, cpuMs = 0 } = lessons.costOf(taskId) ?? {};
     lessons.noteExecution(taskId, Math.max(waitMs, clock?.seenMs ?? 0), Math.max(cpuMs, hiddenMs / held.length));
   }
   if (hiddenMs > dag.settings.leaseMs / 6) extendLeases(dag, lane);

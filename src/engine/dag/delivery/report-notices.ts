@@ -1,10 +1,20 @@
 // What circuits and pools get to hear of a report.
-import type { Notice, Report } from "../../../contract/protocol.ts";
+import type { InstanceAddress, Notice, Report } from "../../../contract/protocol.ts";
 import type { Dag } from "../dag.ts";
+import { channels } from "../model/channels.ts";
 import type { Instance } from "../model/run.ts";
+import { enqueue, firstOn } from "../tasks/move.ts";
 import { releaseIfUnwanted } from "../waits/wake.ts";
 
 export type Verdict = NonNullable<Notice["verdict"]>["result"] | undefined;
+
+/** Should the pool have another in mind, this one is only parked again. */
+function wakeSuccessor(dag: Dag, pool: string): InstanceAddress | undefined {
+  const next = firstOn(dag, channels.guard(pool));
+  if (!next?.guards) return undefined;
+  enqueue(dag, next);
+  return { runId: next.run.header.runId, ...next.ref, token: next.guards.token };
+}
 
 /** Tells the circuit and the pool how it ended, except the one that it now waits at. `held` is from before the lease. */
 export function notifyGuards(
@@ -29,8 +39,10 @@ export function notifyGuards(
 
   const pool = report.pool ?? held?.pool;
   const holdsPool = outcome.type === "rescheduled" && outcome.decision.holdPool;
-  if (pool !== undefined && parkedOn !== "pool")
-    dag.notices.add(pool, { ...address, holdUntilMs: holdsPool ? resumesAt : undefined });
+  if (pool !== undefined && parkedOn !== "pool") {
+    const successor = report.handsOver && !holdsPool ? wakeSuccessor(dag, pool) : undefined;
+    dag.notices.add(pool, { ...address, holdUntilMs: holdsPool ? resumesAt : undefined, successor });
+  }
   // A deploy has moved the task to another pool since it was woken.
   if (held?.pool !== undefined && held.pool !== pool) dag.notices.add(held.pool, address);
 }

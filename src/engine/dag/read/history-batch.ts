@@ -123,7 +123,8 @@ class Batch implements HistoryBatch {
   }
 
   addStatus(): void {
-    this.onSettle(this.#dag.standing.send());
+    // A running run in memory will end or be put away, and either is noted in `meta`.
+    this.onSettle(this.#dag.standing.send(() => this.#dag.runs.load.running > 0));
     this.records.push({ kind: "dag", dagId: this.#dag.id, version: this.#version, status: describeStatus(this.#dag) });
   }
 }

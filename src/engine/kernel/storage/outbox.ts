@@ -10,6 +10,7 @@ const BATCH_ROWS = 200;
 
 /** Long enough for a short run to reach history once, finished, and not once per step. */
 const SEND_DELAY_MS = 500;
+const LONGEST_DELAY_MS = 3_000;
 const RETRY = doubling(1_000, 60_000);
 /** If the object is evicted during a send, the alarm set for this time sends again. */
 const SEND_WATCH_MS = 30_000;
@@ -74,6 +75,12 @@ export class Outbox {
   schedule(since: number = this.#owner.now): void {
     this.#behindSince = Math.min(this.#behindSince, since);
     if (this.#sendAt === NEVER) this.#sendAt = since + SEND_DELAY_MS;
+  }
+
+  /** For a change that another is about to follow, so that one send has both. */
+  putOff(until: number): void {
+    if (this.#sendAt !== NEVER)
+      this.#sendAt = Math.max(this.#sendAt, Math.min(until, this.#behindSince + LONGEST_DELAY_MS));
   }
 
   /** For when a send is due while the last has not answered. */
