@@ -34,7 +34,7 @@ const methods = (send: Send) =>
     openApi: () => send("GET /api/v1/openapi.json", {}),
 
     listDags: (query?: Query<"listDags">) => send("GET /api/v1/dags", { query }),
-    getDag: (dagId: string) => send(`GET ${DAG}`, { dagId }),
+    getDag: (dagId: string, query?: Query<"getDag">) => send(`GET ${DAG}`, { dagId, query }),
     setPaused: (dagId: string, paused: boolean) => send(`PATCH ${DAG}`, { dagId, body: { paused } }),
     listTicks: (dagId: string, query?: Query<"listTicks">) => send(`GET ${DAG}/ticks`, { dagId, query }),
     listSkippedTicks: (dagId: string, query?: Query<"listSkippedTicks">) =>

@@ -13,7 +13,7 @@ export type { Identity } from "../contract/routes/session.ts";
 export type { EventReceipt } from "../contract/routes/signals.ts";
 export type { AuditEntry, Check, Diagnostics, Overview, Timings } from "../contract/routes/system.ts";
 export type { CircuitState, RunState, TaskState } from "../contract/states.ts";
-export type { ErrorView as TaskError, Page, Problem, WaitingOn } from "../contract/views/common.ts";
+export type { ErrorView as TaskError, Fault, Page, Problem, WaitingOn } from "../contract/views/common.ts";
 export type { BackfillView as Backfill } from "../contract/views/dag.ts";
 export type { Dag, DagSummary, DagTask } from "../contract/views/definition.ts";
 export type { CircuitView as Circuit, PoolView as Pool } from "../contract/views/guards.ts";

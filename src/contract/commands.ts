@@ -84,6 +84,7 @@ export interface BackfillInput extends Acted {
   maxActiveRuns?: number;
   reprocess: Reprocess;
   fresh?: boolean;
+  requestId?: string;
   dryRun: boolean;
 }
 
@@ -121,7 +122,7 @@ export interface DagCommands {
   listBackfills(input: { cursor?: string; limit: number }): Page<BackfillView>;
   steerBackfill(input: Acted & { backfillId: string; action: "pause" | "resume" | "cancel" }): BackfillView;
   /** One step of clearing what the circuit `name` skipped. Call again with `nextCursor` until that is null. */
-  replay(input: Acted & { name: string; cursor?: string }): {
+  replay(input: Acted & { name: string; cursor?: string; dryRun?: boolean }): {
     runIds: string[];
     instances: number;
     nextCursor: string | null;

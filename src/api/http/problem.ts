@@ -1,5 +1,5 @@
 import { HTTPException } from "hono/http-exception";
-import type { Problem } from "../../contract/views/common.ts";
+import type { Fault, Problem } from "../../contract/views/common.ts";
 import { Refusal, type RefusalKind } from "../../engine/kernel/refusal.ts";
 import { Unavailable } from "../../operations/service.ts";
 
@@ -31,15 +31,15 @@ const REFUSAL_STATUSES: Record<RefusalKind, number> = {
 };
 
 /** An RFC 9457 problem document. */
-export function problem(status: number, detail: string, headers?: Record<string, string>): Response {
-  const body: Problem = { type: "about:blank", title: TITLES[status] ?? "Error", status, detail };
+export function problem(status: number, detail: string, headers?: Record<string, string>, errors?: Fault[]): Response {
+  const body: Problem = { type: "about:blank", title: TITLES[status] ?? "Error", status, detail, errors };
   const challenge = status === 401 ? { "www-authenticate": 'Bearer realm="Bide"' } : undefined;
   return Response.json(body, { status, headers: { "content-type": PROBLEM_TYPE, ...challenge, ...headers } });
 }
 
 /** The answer to an error. One that is not the caller's fault goes to `log`, and its text stays out of the answer. */
 export function problemFor(error: Error, log: (cause: unknown) => void): Response {
-  if (error instanceof Refusal) return problem(REFUSAL_STATUSES[error.kind], error.message);
+  if (error instanceof Refusal) return problem(REFUSAL_STATUSES[error.kind], error.message, undefined, error.faults);
   if (error instanceof HTTPException) return problem(error.status, error.message);
   if (error instanceof Unavailable) {
     log(error.cause);

@@ -64,10 +64,10 @@ async function open(
 
 async function replay(dagId: string, taskId: string, { key, json }: CircuitOptions): Promise<void> {
   const client = connect();
-  const all: Replay = { runs: [], instances: 0, more: true };
+  const all: Replay = { dagIds: [], runs: [], instances: 0, more: true };
   while (all.more) {
-    const { runs, instances, more } = await client.replayCircuit(dagId, taskId, { key });
-    Object.assign(all, { runs: all.runs.concat(runs), instances: all.instances + instances, more });
+    const { dagIds, runs, instances, more } = await client.replayCircuit(dagId, taskId, { key });
+    Object.assign(all, { dagIds, runs: all.runs.concat(runs), instances: all.instances + instances, more });
   }
   report({ json }, all, () => {
     print(`Running ${counted(all.instances, "skipped task instance")} again, in ${counted(all.runs.length, "run")}.`);

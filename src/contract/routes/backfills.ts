@@ -11,6 +11,12 @@ const backfillBody = z.strictObject({
   maxActiveRuns: z.int().min(1).max(limits.runsPerRequest).optional(),
   reprocess: choice(reprocessModes).default("none"),
   fresh: z.boolean().default(false).describe("Gives the runs that run again new idempotency keys."),
+  requestId: z
+    .string()
+    .min(1)
+    .max(limits.keyLength)
+    .optional()
+    .describe("Makes the request safe to repeat: a recent backfill with this id is the answer."),
   dryRun: z.boolean().default(false),
 });
 export type BackfillRequest = z.input<typeof backfillBody>;

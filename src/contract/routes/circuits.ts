@@ -3,7 +3,7 @@ import { limits } from "../limits.ts";
 import { circuitStates } from "../states.ts";
 import { pageOf, staleness, time } from "../views/common.ts";
 import { circuitEventKinds, circuitView } from "../views/guards.ts";
-import { choicesParam, noteInput, pageQuery, timeInput } from "./inputs.ts";
+import { choicesParam, flagParam, noteInput, pageQuery, searchParam, timeInput } from "./inputs.ts";
 import { OPERATORS, READERS, type RouteTable } from "./route.ts";
 
 const circuitQuery = z.strictObject({
@@ -11,6 +11,7 @@ const circuitQuery = z.strictObject({
 });
 
 const circuitsQuery = pageQuery.extend({
+  search: searchParam("`dagId/taskId/key`, or of a shared circuit's key"),
   state: choicesParam(circuitStates).optional().describe("One state, or several with commas between."),
 });
 
@@ -35,6 +36,7 @@ export type CircuitEvent = z.infer<typeof circuitEventView>;
 
 const replayView = z
   .object({
+    dagIds: z.array(z.string()).describe("The DAGs that use the circuit."),
     runs: z.array(z.object({ dagId: z.string(), runId: z.string() })),
     instances: z.int().describe("Skipped task instances that run again."),
     more: z.boolean().describe("There were too many for one request: send it again."),
@@ -99,7 +101,7 @@ export const circuitRoutes = {
     path: `${CIRCUIT}/replay`,
     summary: "Run again what a circuit skipped",
     allow: OPERATORS,
-    query: circuitQuery,
+    query: circuitQuery.extend({ dryRun: flagParam.optional().describe("Only counts, also while it is open.") }),
     response: replayView,
   },
 } as const satisfies RouteTable;

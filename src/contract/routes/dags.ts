@@ -4,11 +4,11 @@ import { taskStates } from "../states.ts";
 import { pageOf, staleness, time } from "../views/common.ts";
 import { dagSummaryView, dagView } from "../views/definition.ts";
 import { listedRunView } from "../views/run.ts";
-import { flagParam, integerParam, pageQuery, timeInput } from "./inputs.ts";
+import { flagParam, integerParam, pageQuery, searchParam, timeInput } from "./inputs.ts";
 import { OPERATORS, READERS, type RouteTable } from "./route.ts";
 
 const dagsQuery = pageQuery.extend({
-  search: z.string().max(limits.keyLength).optional().describe("Part of the id, the description or a tag."),
+  search: searchParam("the id, the description or a tag"),
   tag: z.string().optional(),
   paused: flagParam.optional(),
 });
@@ -63,6 +63,7 @@ export const dagRoutes = {
     path: "/api/v1/dags/{dagId}",
     summary: "Read a DAG with its graph and settings",
     allow: READERS,
+    query: z.strictObject({ tasks: flagParam.optional().describe("False leaves `tasks` empty, for a cheap poll.") }),
     response: dagView,
   },
   setPaused: {

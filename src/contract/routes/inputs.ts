@@ -30,6 +30,9 @@ export const choicesParam = <const Value extends string>(
     z.array(choice(values)),
   );
 
+export const searchParam = (what: string): z.ZodOptional<z.ZodString> =>
+  z.string().max(limits.keyLength).optional().describe(`Part of ${what}.`);
+
 export const pageQuery = z.strictObject({
   limit: integerParam(1, limits.pageSize).default(100),
   cursor: z.string().min(1).max(2_000).optional().describe("The `nextCursor` of the page before."),

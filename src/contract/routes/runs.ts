@@ -4,7 +4,7 @@ import { runStates } from "../states.ts";
 import { pageOf, staleness } from "../views/common.ts";
 import { instanceRefView, rescheduleView, tryView } from "../views/instance.ts";
 import { graphTaskView, listedRunView, runView } from "../views/run.ts";
-import { choicesParam, pageQuery, timeInput } from "./inputs.ts";
+import { choicesParam, pageQuery, searchParam, timeInput } from "./inputs.ts";
 import { ALL_ROLES, READERS, type RouteTable, TRIGGERS } from "./route.ts";
 
 const waitQuery = z.strictObject({
@@ -31,6 +31,7 @@ const batchView = z.object({
 export type Batch = z.infer<typeof batchView>;
 
 const dagRunsQuery = pageQuery.extend({
+  search: searchParam("the run's id"),
   state: choicesParam(runStates).optional().describe("One state, or several with commas between."),
   from: timeInput.optional().describe("The earliest logical date."),
   to: timeInput.optional().describe("The latest logical date."),

@@ -2,10 +2,13 @@ import { z } from "zod";
 import { pageOf, staleness, time } from "../views/common.ts";
 import { circuitView } from "../views/guards.ts";
 import { listedRunView, longestWaitView } from "../views/run.ts";
-import { pageQuery } from "./inputs.ts";
+import { pageQuery, searchParam } from "./inputs.ts";
 import { ALL_ROLES, OPERATORS, READERS, type RouteTable } from "./route.ts";
 
-const auditQuery = pageQuery.extend({ dagId: z.string().optional() });
+const auditQuery = pageQuery.extend({
+  dagId: z.string().optional(),
+  search: searchParam("the actor, the action, the DAG, the run or the detail"),
+});
 
 const auditView = z
   .object({

@@ -54,12 +54,19 @@ export const staleness = {
     .describe("Set when history did not catch up in time: the latest changes may be missing."),
 };
 
+const faultView = z.object({
+  field: z.string().describe('Its place in the body or the query, such as "params.ids[2]". Empty for the whole.'),
+  message: z.string(),
+});
+export type Fault = z.infer<typeof faultView>;
+
 export const problemView = z
   .object({
     type: z.string(),
     title: z.string(),
     status: z.int(),
     detail: z.string().describe("What went wrong, and what to do about it."),
+    errors: z.array(faultView).optional().describe("The fields at fault, where the refusal is about some."),
   })
   .meta({ id: "Problem" });
 export type Problem = z.infer<typeof problemView>;

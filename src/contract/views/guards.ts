@@ -14,6 +14,7 @@ export const circuitView = z
     window: z.string().nullable(),
     resetDelay: z.string().nullable(),
     whenOpen: z.enum(["skip", "wait", "fail"]),
+    maxWait: z.string().nullable().describe('How long a task waits before it fails. Null unless `whenOpen` is "wait".'),
     openedAt: time.nullable(),
     openedReason: z.string().nullable(),
     resetAfter: time.nullable().describe("When the next probe may run."),

@@ -25,7 +25,11 @@ export const instanceView = instanceRefView
     endedAt: time.nullable(),
     ranOn,
     itemCounts: taskCountsView.nullable().describe("For a mapped task: its items by state."),
-    sentBy: z.string().nullable().describe("For an event: who sent it."),
+    itemPreview: z
+      .string()
+      .nullable()
+      .describe("For an item: the start of its value's JSON. Null once its list was replaced."),
+    sentBy: z.string().nullable().describe("For an event: who sent it. Also set while an early one is kept."),
   })
   .meta({ id: "TaskInstance" });
 export type InstanceView = z.infer<typeof instanceView>;

@@ -47,6 +47,8 @@ export const longestWaitView = z.object({ taskId: z.string(), since: time, reaso
 
 export const listedRunView = runSummaryView
   .extend({
-    longestWait: longestWaitView.nullable().describe("The task that has waited longest, other than for a task."),
+    longestWait: longestWaitView
+      .nullable()
+      .describe("The task that has waited longest, other than for a task or in a sleep."),
   })
   .meta({ id: "ListedRun" });

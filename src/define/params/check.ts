@@ -9,8 +9,10 @@ import { messageOf } from "../errors.ts";
 import { suggest } from "../options/suggest.ts";
 
 const MOST_ISSUES = 5;
+const MOST_FAULTS = 50;
 
-function parseWith(schema: z.ZodType, value: unknown, what: string): unknown {
+/** `place` is where a request's body has the value. */
+function parseWith(schema: z.ZodType, value: unknown, what: string, place: string[] = []): unknown {
   let result: z.ZodSafeParseResult<unknown>;
   try {
     result = schema.safeParse(value);
@@ -23,17 +25,22 @@ function parseWith(schema: z.ZodType, value: unknown, what: string): unknown {
     .slice(0, MOST_ISSUES)
     .map(({ path, message }) => (path.length > 0 ? `${formatPath(path)}: ` : "") + message.slice(0, 200));
   if (issues.length > MOST_ISSUES) shown.push(`and ${issues.length - MOST_ISSUES} more`);
-  throw new Refusal("invalid", `Invalid ${what}: ${shown.join("; ")}.`);
+  const faults = issues
+    .slice(0, MOST_FAULTS)
+    .map(({ path, message }) => ({ field: formatPath([...place, ...path]), message: message.slice(0, 200) }));
+  throw new Refusal("invalid", `Invalid ${what}: ${shown.join("; ")}.`, faults);
 }
 
 function checkJson(schema: z.ZodType, json: string, what: string, strict: boolean): void {
   // What is checked is what a task will read, so a Date is already a string here.
   const value: unknown = JSON.parse(json);
-  parseWith(schema, value, what);
+  parseWith(schema, value, what, ["params"]);
   const [dropped] = strict ? droppedKeys(schema, value) : [];
   if (!dropped) return;
   const hint = suggest(String(dropped.path.at(-1)), dropped.known);
-  throw new Refusal("invalid", `Invalid ${what}: unknown key "${formatPath(dropped.path)}". ${hint}`);
+  throw new Refusal("invalid", `Invalid ${what}: unknown key "${formatPath(dropped.path)}". ${hint}`, [
+    { field: formatPath(["params", ...dropped.path]), message: `Unknown key. ${hint}` },
+  ]);
 }
 
 const paramsOf = (dag: DagDefinition): string => `params for DAG "${dag.spec.id}"`;

@@ -28,6 +28,7 @@ export function describeCircuit(name: string, snapshot: CircuitSnapshot, now: nu
     window: spec.windowMs === undefined ? null : formatDuration(spec.windowMs),
     resetDelay: spec.resetDelayMs === undefined ? null : formatDuration(spec.resetDelayMs),
     whenOpen: spec.whenOpen,
+    maxWait: spec.whenOpen === "wait" ? formatDuration(spec.maxWaitMs) : null,
     openedAt: isoOrNull(open?.atMs),
     openedReason: open?.reason ?? null,
     resetAfter: isoOrNull(open?.resetAfterMs),

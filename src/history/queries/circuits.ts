@@ -6,7 +6,7 @@ import type { Page } from "../../contract/views/common.ts";
 import type { CircuitEventKind } from "../../contract/views/guards.ts";
 import { openHistory } from "../database.ts";
 import { circuitEvents, circuits } from "../schema.ts";
-import { inList, isoTime } from "./conditions.ts";
+import { containsIfGiven, inList, isoTime } from "./conditions.ts";
 import { keyset, type PageQuery } from "./keyset.ts";
 
 export type StoredCircuit = Pick<CircuitRecord, "name" | "snapshot">;
@@ -16,6 +16,8 @@ export interface CircuitQuery extends PageQuery {
   dagId?: string;
   /** Any of these, as they stand at `nowMs`. */
   states?: CircuitState[];
+  /** Part of the name. */
+  search?: string;
   nowMs: number;
 }
 
@@ -57,6 +59,7 @@ export async function listCircuits(db: D1Database, query: CircuitQuery): Promise
     .where(
       and(
         byName.after(query.cursor),
+        containsIfGiven([name], query.search),
         query.dagId === undefined ? undefined : ofDag(query.dagId),
         query.states?.length ? inStates(query.states, query.nowMs) : undefined,
       ),

@@ -1,8 +1,12 @@
-import { eq, sql, type SQL } from "drizzle-orm";
+import { eq, or, sql, type SQL } from "drizzle-orm";
 import type { SQLiteColumn } from "drizzle-orm/sqlite-core";
 
 export const eqIfGiven = (column: SQLiteColumn, value: string | undefined): SQL | undefined =>
   value === undefined ? undefined : eq(column, value);
+
+/** Whether any of the columns holds `text`. Only ASCII letters match in either case, as SQLite folds no others. */
+export const containsIfGiven = (columns: SQLiteColumn[], text: string | undefined): SQL | undefined =>
+  text ? or(...columns.map((column) => sql`instr(lower(${column}), lower(${text})) > 0`)) : undefined;
 
 /** Like drizzle's `inArray`, but with one parameter however long the list is. */
 export const inList = (column: SQLiteColumn, values: string[]): SQL =>

@@ -5,11 +5,13 @@ import type { Page } from "../../contract/views/common.ts";
 import type { RunSummary } from "../../contract/views/run.ts";
 import { openHistory } from "../database.ts";
 import { runs, unsuccessful } from "../schema.ts";
-import { eqIfGiven, isoTime } from "./conditions.ts";
+import { containsIfGiven, eqIfGiven, isoTime } from "./conditions.ts";
 import { keyset, type PageQuery } from "./keyset.ts";
 
 export interface RunQuery extends PageQuery {
   dagId?: string;
+  /** Part of the run's id. */
+  search?: string;
   /** Any of these. */
   states?: RunState[];
   /** Bounds of the logical date, both inclusive. */
@@ -47,6 +49,7 @@ function conditions(query: RunQuery): SQL | undefined {
   const { states = [] } = query;
   return and(
     eqIfGiven(runs.dagId, query.dagId),
+    containsIfGiven([runs.runId], query.search),
     states.length > 0 ? inArray(runs.state, [...new Set(states)]) : undefined,
     leavesOutSuccess(query) ? unsuccessful : undefined,
     query.fromMs === undefined ? undefined : gte(runs.logicalDate, isoTime(query.fromMs)),

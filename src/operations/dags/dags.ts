@@ -1,5 +1,5 @@
 import type { DagStatus } from "../../contract/history.ts";
-import type { Answer, Input, Query } from "../../contract/routes/index.ts";
+import type { Answer, Call, Input, Query } from "../../contract/routes/index.ts";
 import type { DagDefinition } from "../../define/definition.ts";
 import * as stored from "../../history/queries/dags.ts";
 import { recentRuns } from "../../history/queries/runs.ts";
@@ -41,7 +41,7 @@ export async function listDags(scope: Scope, { query }: Input<"listDags">): Prom
   return { items, nextCursor: page.nextCursor, total: matching.length, tags };
 }
 
-export function getDag(scope: Scope, { dagId }: { dagId: string }): Promise<Answer<"getDag">> {
+export function getDag(scope: Scope, { dagId, query }: Call<"getDag">): Promise<Answer<"getDag">> {
   return readFresh(scope, dagId, async () => {
     const [status, recent] = await Promise.all([
       scope.callDag(dagId, "getStatus", null),
@@ -49,7 +49,7 @@ export function getDag(scope: Scope, { dagId }: { dagId: string }): Promise<Answ
     ]);
     const { dags, basePath } = scope.definitions;
     const facts = { dagId, dag: dags.get(dagId), status, recentRuns: recent.get(dagId) ?? [], nowMs: scope.now() };
-    return describeDag(facts, status.activeRuns, basePath);
+    return describeDag(facts, status.activeRuns, basePath, query?.tasks);
   });
 }
 

@@ -114,9 +114,9 @@ function describeWebhook(
   return { scheme, path, tolerance: durationOrNull(toleranceMs), hasFilter, hasMap, hasKey };
 }
 
-export function describeDag(facts: DagFacts, activeRuns: number, basePath: string): Dag {
+export function describeDag(facts: DagFacts, activeRuns: number, basePath: string, withTasks = true): Dag {
   const { dagId, dag } = facts;
-  const tasks = [...(dag?.tasks.values() ?? [])];
+  const tasks = withTasks && dag ? [...dag.tasks.values()] : [];
   const taskIds = tasks.map((task) => task.spec.id);
   return {
     ...summarizeDag(facts),

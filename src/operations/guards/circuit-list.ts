@@ -64,12 +64,12 @@ export async function sampleOpenCircuits(
 export async function pageOfCircuits(
   service: Service,
   dag: DagDefinition | undefined,
-  { state: states, ...page }: PageQuery & { state?: CircuitState[] },
+  { state: states, search = "", ...page }: PageQuery & { state?: CircuitState[]; search?: string },
 ): Promise<Page<CircuitView>> {
   const { definitions, history } = service;
   const nowMs = service.now();
   const defined = definedCircuits(dag ? [dag] : definitions.dags.values());
-  const stored = await history(listCircuits, { ...page, dagId: dag?.spec.id, states, nowMs });
+  const stored = await history(listCircuits, { ...page, dagId: dag?.spec.id, states, search, nowMs });
 
   // The names up to where history's page ends: past that, history has more to put between them.
   const after = nameAfter(LIST, page.cursor);
@@ -81,7 +81,7 @@ export async function pageOfCircuits(
   const views = new Map<string, CircuitView>();
   for (const name of new Set([...inRange, ...snapshots.keys()])) {
     const circuit = defined.get(name) ?? splitCircuit(definitions, name);
-    if (!circuit) continue;
+    if (!circuit || !name.toLowerCase().includes(search.toLowerCase())) continue;
     const view = viewOf(circuit, snapshots.get(name), nowMs);
     if (!states || states.includes(view.state)) views.set(name, view);
   }

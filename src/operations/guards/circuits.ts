@@ -90,19 +90,20 @@ export async function openCircuit(scope: Scope, input: Input<"openCircuit">): Pr
 /** Runs again what the circuit skipped. While it is half open, one of those instances becomes the probe. */
 export async function replayCircuit(scope: Scope, input: Input<"replayCircuit">): Promise<Answer<"replayCircuit">> {
   const circuit = circuitOf(scope, input);
-  if ((await getCircuit(scope, input)).state === "open") {
+  const { dryRun } = input.query;
+  if ((await getCircuit(scope, input)).state === "open" && !dryRun) {
     throw new Refusal(
       "conflict",
       "The circuit is open, so all that is replayed would be skipped again. Reset it first.",
     );
   }
-  const result: Replay = { runs: [], instances: 0, more: false };
+  const result: Replay = { dagIds: dagsOn(scope, circuit), runs: [], instances: 0, more: false };
   let steps = 0;
-  for (const dagId of dagsOn(scope, circuit)) {
+  for (const dagId of result.dagIds) {
     let cursor: string | undefined;
     do {
       if (steps === MOST_REPLAY_STEPS) return { ...result, more: true };
-      const step = await scope.callDag(dagId, "replay", { name: circuit.name, cursor, actor: scope.actor });
+      const step = await scope.callDag(dagId, "replay", { name: circuit.name, cursor, dryRun, actor: scope.actor });
       result.runs.push(...step.runIds.map((runId) => ({ dagId, runId })));
       result.instances += step.instances;
       // A step that found nothing is free, or a repeated request could stop at the same place for ever.

@@ -23,6 +23,6 @@ function faultOf(runId: string): string | undefined {
 
 export function checkRunId(runId: string): string {
   const fault = faultOf(runId);
-  if (fault) throw new Refusal("invalid", `The runId ${show(runId)} ${fault}.`);
-  return runId;
+  if (!fault) return runId;
+  throw new Refusal("invalid", `The runId ${show(runId)} ${fault}.`, [{ field: "runId", message: `It ${fault}.` }]);
 }

@@ -13,7 +13,8 @@ export function within<Value>(place: string, read: () => Value): Value {
   try {
     return read();
   } catch (error) {
-    throw error instanceof Refusal ? new Refusal(error.kind, `${place}: ${error.message}`) : error;
+    if (!(error instanceof Refusal)) throw error;
+    throw new Refusal(error.kind, `${place}: ${error.message}`, [{ field: place, message: error.message }]);
   }
 }
 
@@ -49,7 +50,9 @@ export function readRange(
   const fromMs = from === undefined ? undefined : readTime("from", from, timezone);
   const toMs = to === undefined ? undefined : readTime("to", to, timezone, "end");
   if (fromMs !== undefined && toMs !== undefined && fromMs > toMs) {
-    throw new Refusal("invalid", `from (${from}) is after to (${to}). Swap them.`);
+    throw new Refusal("invalid", `from (${from}) is after to (${to}). Swap them.`, [
+      { field: "to", message: "It is before the start of the range." },
+    ]);
   }
   return { fromMs, toMs };
 }

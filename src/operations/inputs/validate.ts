@@ -31,8 +31,9 @@ function validate<Value>(what: string, schema: z.ZodType<Value>, value: unknown)
   if (result.success) return result.data;
   const faults = result.error.issues
     .slice(0, MOST_ISSUES)
-    .map(({ path, message }) => (path.length > 0 ? `${formatPath(path)}: ${message}` : message));
-  throw new Refusal("invalid", `Invalid ${what}: ${faults.join(" Also, ")}`);
+    .map(({ path, message }) => ({ field: formatPath(path), message }));
+  const shown = faults.map(({ field, message }) => (field === "" ? message : `${field}: ${message}`));
+  throw new Refusal("invalid", `Invalid ${what}: ${shown.join(" Also, ")}`, faults);
 }
 
 const noQuery = z.strictObject({});

@@ -23,11 +23,13 @@ test("an open circuit shows at once, is reset, and replays what it skipped once"
   expect(await api.metrics()).toContain("\nbide_open_circuits 1\n");
   expect((await runToEnd("guarded", "skipped")).state).toBe("degraded");
   expect(await refusal(api.replayCircuit("guarded", "call"))).toMatch(/^409 The circuit is open/);
+  expect((await api.replayCircuit("guarded", "call", { dryRun: true })).instances).toBe(1);
 
   outages.clear();
   expect(await api.resetCircuit("guarded", "call")).toMatchObject({ state: "closed", failureCount: 0 });
   expect((await api.listCircuits({ state: ["open", "half_open"] })).items).toEqual([]);
   expect(await api.replayCircuit("guarded", "call")).toEqual({
+    dagIds: ["guarded"],
     runs: [{ dagId: "guarded", runId: "skipped" }],
     instances: 1,
     more: false,

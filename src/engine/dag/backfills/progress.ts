@@ -29,7 +29,7 @@ export function newBackfill(
   if (next === undefined) return undefined;
   const progress = { total: timetable.count(from, to), skipped: 0, succeeded: 0, failed: 0, activeRunIds: [] };
   const settings = { from, to, next, maxActiveRuns, reprocess, fresh, createdAt: dag.now, createdBy: input.actor };
-  return { id: "", state: "dry_run", ...settings, ...progress };
+  return { id: "", state: "dry_run", requestId: input.requestId, ...settings, ...progress };
 }
 
 export function addBackfill(dag: Dag, backfill: Backfill): void {

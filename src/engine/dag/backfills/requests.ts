@@ -18,6 +18,8 @@ import { workFor } from "./work.ts";
 const MAX_UNFINISHED = 20;
 const MAX_ACTIVE_RUNS = 1_000;
 const PREVIEW_TICKS = 100;
+/** How many of the latest backfills a repeated request is looked for among. */
+const REPEAT_WINDOW = 50;
 
 function describe(dag: Dag, backfill: Backfill): BackfillView {
   const {
@@ -26,6 +28,7 @@ function describe(dag: Dag, backfill: Backfill): BackfillView {
     to,
     next: _next,
     doneTo: _doneTo,
+    requestId: _requestId,
     fresh = false,
     createdAt,
     endedAt,
@@ -63,7 +66,15 @@ function preview(dag: Dag, timetable: Timetable, backfill: Backfill): BackfillVi
   return ticks;
 }
 
+function findRepeated(dag: Dag, { requestId, dryRun }: BackfillInput): Backfill | undefined {
+  if (requestId === undefined || dryRun) return undefined;
+  const latest = dag.backfills.idsBefore(undefined, REPEAT_WINDOW).map((id) => requireBackfill(dag, id));
+  return latest.find((backfill) => backfill.requestId === requestId);
+}
+
 export function startBackfill(dag: Dag, input: BackfillInput): BackfillView {
+  const repeated = findRepeated(dag, input);
+  if (repeated) return describe(dag, repeated);
   const { id: dagId, ticks } = dag;
   const timetable = dag.spec?.timetable;
   if (!timetable) throw new Refusal("invalid", `DAG "${dagId}" has no schedule, so it has no ticks to backfill.`);

@@ -19,6 +19,7 @@ export interface Backfill {
   reprocess: Reprocess;
   createdAt: number;
   createdBy: string;
+  requestId?: string;
   endedAt?: number;
   total: number;
   skipped: number;

@@ -49,7 +49,8 @@ function longestWait(run: Run): RunRecord["longestWait"] {
     for (const instance of page.instances) {
       const { wait, items, shape } = instance;
       const since = wait?.since ?? items?.longestAway?.since ?? NEVER;
-      if (since >= (longest?.since ?? NEVER)) continue;
+      // A sleep is planned, so its length is no cause for concern.
+      if (wait?.kind === "sleep" || since >= (longest?.since ?? NEVER)) continue;
       longest = {
         taskId: shape.id,
         since,

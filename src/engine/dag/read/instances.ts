@@ -3,18 +3,25 @@ import { limits } from "../../../contract/limits.ts";
 import type { Page } from "../../../contract/views/common.ts";
 import type { InstanceView } from "../../../contract/views/instance.ts";
 import { Refusal } from "../../kernel/refusal.ts";
-import { isoOrNull } from "../../kernel/values/text.ts";
+import { clip, isoOrNull } from "../../kernel/values/text.ts";
 import type { Dag } from "../dag.ts";
 import type { Instance } from "../model/run.ts";
 import { countsOf } from "../model/tally.ts";
-import { outputBytes } from "../storage/values.ts";
+import { hasStaleItems, outputBytes } from "../storage/values.ts";
 import { describeTry } from "../tasks/try-records.ts";
 import { requireInstance, requireRun, requireTask } from "./require.ts";
 import { waitingOn } from "./waiting-on.ts";
 
 const PAGE_BYTES = 4 * 1024 * 1024;
+const ITEM_PREVIEW_LENGTH = 200;
 
 const isInTry = ({ tries, lease, runsCode }: Instance): boolean => tries.isOpen || (lease !== undefined && runsCode);
+
+const keptFrom = ({ run, shape }: Instance): string | undefined =>
+  Object.entries(run.header.eventSenders ?? {}).find(([taskId]) => taskId === shape.id)?.[1];
+
+const previewItem = (dag: Dag, item: Instance): string | null =>
+  item.mapIndex < 0 || hasStaleItems(item.parent) ? null : clip(dag.values.readItem(item), ITEM_PREVIEW_LENGTH);
 
 function describeInstance(dag: Dag, instance: Instance, withOutput: boolean): InstanceView {
   const { tries, ended, items } = instance;
@@ -37,7 +44,8 @@ function describeInstance(dag: Dag, instance: Instance, withOutput: boolean): In
     endedAt: isStarting ? null : isoOrNull(tries.endedAt),
     ranOn: tries.ranOn ?? null,
     itemCounts: items ? countsOf(items.all) : null,
-    sentBy: ended?.sentBy ?? null,
+    itemPreview: previewItem(dag, instance),
+    sentBy: (ended ? ended.sentBy : keptFrom(instance)) ?? null,
   };
 }
 

@@ -77,7 +77,7 @@ function planReplay(dag: Dag, run: Run, chosen: Reach): ClearPlan {
 }
 
 /** Returns how many instances the circuit had skipped. */
-function replayRun(dag: Dag, run: Run, channel: string): number {
+function replayRun(dag: Dag, run: Run, channel: string, dryRun: boolean): number {
   const skipped: Reach = new Map();
   for (const number of dag.runs.channels.pagesOf(dag.runs.wake(run), channel)) {
     const page = run.page(number);
@@ -86,14 +86,14 @@ function replayRun(dag: Dag, run: Run, channel: string): number {
     if (page?.parent) dag.runs.dropCopies(page.parent);
   }
   const count = refsIn(skipped).length;
-  carryOutClear(dag, run, planReplay(dag, run, skipped));
+  if (!dryRun) carryOutClear(dag, run, planReplay(dag, run, skipped));
   return count;
 }
 
 /** Clearing an instance takes it off the circuit's list, so each runs again once, however often this is called. */
 export function replay(
   dag: Dag,
-  { name, cursor, actor }: InputOf<DagCommands["replay"]>,
+  { name, cursor, actor, dryRun = false }: InputOf<DagCommands["replay"]>,
 ): OutputOf<DagCommands["replay"]> {
   const { runs } = dag;
   const channel = channels.skippedBy(name);
@@ -105,11 +105,12 @@ export function replay(
     const run = runs.get(next.runId);
     // Someone meant this run to stop. Only a clear of the run itself undoes that.
     if (run.header.state !== "cancelled") {
-      instances += replayRun(dag, run, channel);
+      instances += replayRun(dag, run, channel, dryRun);
       runIds.push(next.runId);
     }
     next = runs.channels.first(channel, (afterSeq = run.header.seq));
   }
-  if (instances > 0) dag.audit(actor, "circuit.replay", `${plural(instances, "instance")} that ${name} had skipped`);
+  if (instances > 0 && !dryRun)
+    dag.audit(actor, "circuit.replay", `${plural(instances, "instance")} that ${name} had skipped`);
   return { runIds, instances, nextCursor: next ? String(afterSeq) : null };
 }
