@@ -5,7 +5,10 @@ import { createRoot } from "react-dom/client";
 import { queries } from "./data/api.ts";
 import { router } from "./router.tsx";
 import { SessionGate } from "./shell/session-gate.tsx";
+import { applyTheme } from "./shell/theme-button.tsx";
 import "./styles/index.css";
+
+applyTheme();
 
 createRoot(document.getElementById("root")!).render(
   <StrictMode>

@@ -1,6 +1,7 @@
 // The DAGs of the browser tests. What their tasks call is played by services.ts.
 import { dag } from "bide";
 import { z } from "zod";
+import { awkwardDags } from "./awkward-dags.ts";
 import { BusyError, call } from "./call-service.ts";
 
 const sync = dag("sync", {
@@ -69,4 +70,7 @@ const failing = ["stumbles", "falls"].map((id) => {
   return flow;
 });
 
-export const options = { dags: [sync, refund, report, echo, mapped, wide, ...failing], pools: { bank: { slots: 2 } } };
+export const options = {
+  dags: [sync, refund, report, echo, mapped, wide, ...failing, ...awkwardDags],
+  pools: { bank: { slots: 2 } },
+};

@@ -1,10 +1,8 @@
-// One file, so that all share one Worker and one Chromium. Each test has its own DAG or its own runs.
+// A file's tests share one Worker and one Chromium. Each test has its own DAG or its own runs.
 import axe from "axe-core";
 import type { Page } from "playwright-core";
 import { describe, expect } from "vitest";
-import { confirm, loaded, press, runIs, test, TRIGGER_TOKEN, VIEWER_TOKEN } from "./harness.ts";
-
-const wait = { wait: "50s" };
+import { confirm, loaded, press, runIs, test, TRIGGER_TOKEN, VIEWER_TOKEN, wait } from "./harness.ts";
 
 describe("signing in", () => {
   test("a wrong token is refused, the right one sets a cookie that scripts cannot read", async ({ bide, open }) => {
@@ -65,7 +63,7 @@ describe("operating", () => {
     await page.getByLabel("region").selectOption("us");
     await page.getByLabel("batch").fill("0");
     await press(page, "Start run");
-    expect(await page.getByRole("dialog").getByRole("alert").textContent()).toContain("batch");
+    await page.getByRole("dialog").getByText(">=1").waitFor();
     await page.getByLabel("batch").fill("25");
     await page.getByLabel("Run id").fill("from-form");
     await confirm(page, "Start run");
@@ -97,9 +95,10 @@ describe("operating", () => {
     expect(await page.getByRole("button", { name: "Replay" }).count()).toBe(0);
     bide.statuses.delete("partner");
     await press(page, "Reset");
+    await confirm(page, "Reset circuit");
     await press(page, "Replay");
     await confirm(page, "Replay");
-    await page.getByText("Replayed 1 task in 1 run.").waitFor();
+    await page.getByText("Replayed 1 task in 1 run of sync.").waitFor();
     await page.getByRole("region", { name: "History" }).getByText("Reset", { exact: true }).waitFor();
     expect((await bide.api.getRun("sync", "skipped", wait)).state).toBe("success");
   });
@@ -154,16 +153,15 @@ describe("operating", () => {
     expect((await bide.api.getRun("refund", "pooled", wait)).state).toBe("success");
   });
 
-  test("previews and follows a backfill, in the viewer's time zone", async ({ open }) => {
+  test("previews and follows a backfill, in the DAG's time zone", async ({ open }) => {
     const page = await open("/dags/report", { timezoneId: "Asia/Tokyo" });
     await page.getByText("No runs yet").waitFor();
     await press(page, "Backfill");
-    // The ticks are at 12:00 UTC, which is 21:00 in Tokyo.
-    await page.getByLabel("From").fill("2012-02-29T21:01");
-    await page.getByLabel("To", { exact: true }).fill("2024-02-29T21:00");
+    await page.getByLabel("From").fill("2012-02-29T12:01");
+    await page.getByLabel("To", { exact: true }).fill("2024-02-29T12:00");
     await page.getByText("3 ticks in this range").waitFor();
     expect(await page.getByRole("list", { name: "Ticks" }).locator("time").first().textContent()).toBe(
-      "29 Feb 2016, 21:00",
+      "29 Feb 2016, 12:00",
     );
     await confirm(page, "Start backfill");
     await page.getByText("3 of 3 ticks").waitFor();

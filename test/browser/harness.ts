@@ -12,6 +12,8 @@ import { playServices } from "./services.ts";
 export const VIEWER_TOKEN = "viewer+token/0123456789abcdef0123456789";
 export const TRIGGER_TOKEN = "trigger-token-0123456789abcdef0123456789";
 
+export const wait = { wait: "50s" };
+
 /** Not dist/dashboard, which may be stale, or be built again by another test while these run. */
 function buildDashboard() {
   const folder = mkdtempSync(join(tmpdir(), "bide-dashboard-"));
@@ -82,6 +84,10 @@ export async function confirm(page: Page, name: string) {
   await press(page.getByRole("dialog"), name);
   await page.getByRole("dialog").waitFor({ state: "detached" });
 }
+
+/** Waits for what an action did, or for another message that floats over the page. */
+export const says = (page: Page, text: string) =>
+  page.getByRole("status", { name: "Messages" }).getByText(text).waitFor();
 
 export const runIs = (page: Page, state: string) =>
   page.locator(".page-head").getByRole("status").getByText(state).waitFor();

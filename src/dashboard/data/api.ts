@@ -1,16 +1,23 @@
 import { QueryCache, QueryClient } from "@tanstack/react-query";
-import { createClient, ProblemError } from "bide/client";
+import { createClient, ProblemError, type Run, type TriggerRequest } from "bide/client";
+import { watchedFetch } from "./slow-requests.ts";
 
 /** Where Bide is mounted, with a slash at the end. The server writes it into the page's <base>. */
 export const mountPath = new URL(document.baseURI).pathname;
 
-export const api = createClient({
-  baseUrl: mountPath,
-  fetch: (url, init) =>
-    fetch(url, init).catch((cause: unknown) => {
-      throw new Error("Bide cannot be reached. Check your connection, and that the Worker is running.", { cause });
-    }),
-});
+export const api = createClient({ baseUrl: mountPath, fetch: watchedFetch });
+
+/** Only the status tells a new run from one that was there, and the client does not pass that on. */
+export async function startRun(dagId: string, request: TriggerRequest): Promise<{ run: Run; created: boolean }> {
+  let created = false;
+  async function noteStatus(url: string, init: RequestInit): Promise<Response> {
+    const response = await watchedFetch(url, init);
+    created = response.status === 201;
+    return response;
+  }
+  const run = await createClient({ baseUrl: mountPath, fetch: noteStatus }).trigger(dagId, request);
+  return { run, created };
+}
 
 /** History is up to 0.5 s behind, which leaves room for a change to show within 2 s. */
 export const POLL_MS = 1000;
@@ -18,7 +25,12 @@ export const POLL_MS = 1000;
 export const SLOW_POLL_MS = 15_000;
 
 export const SESSION_KEY = ["session"];
-export const isSignedOut = (error: unknown): boolean => error instanceof ProblemError && error.status === 401;
+const hasStatus =
+  (status: number) =>
+  (error: unknown): boolean =>
+    error instanceof ProblemError && error.status === status;
+export const isSignedOut = hasStatus(401);
+export const isGone = hasStatus(404);
 
 export const queries: QueryClient = new QueryClient({
   queryCache: new QueryCache({

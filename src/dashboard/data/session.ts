@@ -1,6 +1,6 @@
 import { useQuery, type UseQueryResult } from "@tanstack/react-query";
 import type { Identity } from "bide/client";
-import { api, isSignedOut, queries, SESSION_KEY } from "./api.ts";
+import { api, isSignedOut, queries, SESSION_KEY, SLOW_POLL_MS } from "./api.ts";
 
 async function identify(): Promise<Identity | null> {
   try {
@@ -16,8 +16,9 @@ export const useSession = (): UseQueryResult<Identity | null> =>
   useQuery({
     queryKey: SESSION_KEY,
     queryFn: identify,
-    staleTime: Infinity,
-    refetchInterval: (query) => query.state.status === "error" && 2000,
+    // Another tab can sign in with another role. That shows on coming back to this one, or soon if both are in view.
+    refetchOnMount: false,
+    refetchInterval: (query) => (query.state.status === "error" ? 2000 : SLOW_POLL_MS),
   });
 
 export const useIsOperator = (): boolean => useSession().data?.role === "operator";

@@ -46,8 +46,16 @@ const waitLooks: Partial<Record<WaitingOn["kind"], Partial<Look>>> = {
   sensor: { label: "Not yet" },
 };
 
+/** The state in which a mapped task's items wait, if none of them is at work. */
+export function itemsWaitIn({ state, itemCounts }: TaskInstance): TaskState | undefined {
+  if (state !== "running" || !itemCounts || itemCounts.running || itemCounts.queued) return undefined;
+  return (["up_for_reschedule", "up_for_retry", "waiting"] as const).find((waiting) => itemCounts[waiting]);
+}
+
+export const shownState = (instance: TaskInstance): TaskState => itemsWaitIn(instance) ?? instance.state;
+
 /** Says what a waiting instance waits for, where a few words can. */
-export const instanceLook = ({ state, waitingOn }: TaskInstance): Look => ({
-  ...looks[state],
-  ...(waitingOn && waitLooks[waitingOn.kind]),
+export const instanceLook = (instance: TaskInstance): Look => ({
+  ...looks[shownState(instance)],
+  ...(instance.waitingOn && waitLooks[instance.waitingOn.kind]),
 });

@@ -1,23 +1,35 @@
 // Times are shown in the viewer's zone and language, which is what Intl does when given neither.
 import { formatDuration } from "../../engine/kernel/time/duration.ts";
 
-const formatter = (options: Intl.DateTimeFormatOptions): Intl.DateTimeFormat =>
-  new Intl.DateTimeFormat(undefined, options);
 const day = { month: "short", day: "numeric" } as const;
 const minute = { hour: "2-digit", minute: "2-digit" } as const;
 
 const formats = {
-  clock: formatter({ ...minute, second: "2-digit", hourCycle: "h23" }),
-  short: formatter({ ...day, ...minute }),
-  dated: formatter({ year: "numeric", ...day, ...minute }),
-  full: formatter({ dateStyle: "medium", timeStyle: "long" }),
-};
+  clock: { ...minute, second: "2-digit", hourCycle: "h23" },
+  short: { ...day, ...minute },
+  dated: { year: "numeric", ...day, ...minute },
+  full: { dateStyle: "medium", timeStyle: "long" },
+} as const;
 export type TimeStyle = keyof typeof formats;
 
-export function formatTime(time: string, style: TimeStyle = "short"): string {
+/** Making one takes long enough to show in a grid. */
+const formatters = new Map<string, Intl.DateTimeFormat>();
+
+function formatter(style: TimeStyle, timeZone: string | undefined): Intl.DateTimeFormat {
+  const key = `${style} ${timeZone}`;
+  const made = formatters.get(key) ?? new Intl.DateTimeFormat(undefined, { ...formats[style], timeZone });
+  formatters.set(key, made);
+  return made;
+}
+
+/** As a `datetime-local` control takes it. Swedish writes dates in that order. */
+export const wallClock = (time: string, timeZone: string): string =>
+  new Date(time).toLocaleString("sv-SE", { timeZone }).replace(" ", "T");
+
+export function formatTime(time: string, style: TimeStyle = "short", zone?: string): string {
   const date = new Date(time);
   const needsYear = style === "short" && date.getFullYear() !== new Date().getFullYear();
-  return formats[needsYear ? "dated" : style].format(date);
+  return formatter(needsYear ? "dated" : style, zone).format(date);
 }
 
 const SECOND = 1000;
@@ -68,6 +80,6 @@ export function axisTicks(spanMs: number, count: number): number[] {
 
 /** The engine's reasons and notes give times in UTC. */
 export const withLocalTimes = (text: string): string =>
-  text.replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g, (time) =>
+  text.replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{3})?Z/g, (time) =>
     Number.isNaN(Date.parse(time)) ? time : formatTime(time),
   );

@@ -3,7 +3,7 @@ import { type ReactNode, useEffect } from "react";
 import { signIn, takeLinkToken, useSession } from "../data/session.ts";
 import { useSteadyError } from "../data/use-steady-error.ts";
 import { Field } from "../forms/field.tsx";
-import { readText } from "../forms/read-form.ts";
+import { readText } from "../forms/read-text.ts";
 import { Failure, Loading, Notice } from "../ui/feedback.tsx";
 import { Brand } from "./brand.tsx";
 
@@ -43,6 +43,7 @@ export function SessionGate({ children }: { children: ReactNode }): ReactNode {
           <Notice>This token can only start runs. The dashboard needs a viewer or operator token.</Notice>
         )}
         <Field
+          name="token"
           label="Token"
           hint={
             <>
@@ -51,9 +52,7 @@ export function SessionGate({ children }: { children: ReactNode }): ReactNode {
             </>
           }
         >
-          {(labelled) => (
-            <input {...labelled} name="token" type="password" autoComplete="current-password" required autoFocus />
-          )}
+          {(labelled) => <input {...labelled} type="password" autoComplete="current-password" required autoFocus />}
         </Field>
         <Failure error={error ?? sessionError} />
         <button className="button primary">Sign in</button>

@@ -7,6 +7,7 @@ import { useStaleHistory } from "../data/use-stale-history.ts";
 import { Empty, Failure, Notice } from "../ui/feedback.tsx";
 import { PageHead } from "../ui/layout.tsx";
 import { Brand } from "./brand.tsx";
+import { Messages } from "./messages.tsx";
 import { ThemeButton } from "./theme-button.tsx";
 
 function StaleHistory(): ReactNode {
@@ -63,6 +64,7 @@ export function Shell(): ReactNode {
         <Failure error={leave.error} />
         <StaleHistory />
         <Outlet />
+        <Messages />
       </main>
     </>
   );

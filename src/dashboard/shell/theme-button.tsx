@@ -14,10 +14,14 @@ function storedTheme(): Theme {
   return stored === "light" || stored === "dark" ? stored : "system";
 }
 
+export function applyTheme(theme = storedTheme()): void {
+  document.documentElement.dataset.theme = theme;
+}
+
 export function ThemeButton(): ReactNode {
   const [theme, setTheme] = useState(storedTheme);
   useLayoutEffect(() => {
-    document.documentElement.dataset.theme = theme;
+    applyTheme(theme);
     localStorage.setItem(STORAGE_KEY, theme);
   }, [theme]);
   const { Icon, next } = themes[theme];

@@ -1,7 +1,7 @@
 import type { GraphTask, Run, TaskInstance, Timeline } from "bide/client";
 import { type ReactNode, useMemo } from "react";
 import { isTaskFinished } from "../../contract/states.ts";
-import { looks, type Tone } from "../format/states.ts";
+import { looks, shownState, type Tone } from "../format/states.ts";
 import { axisTicks, formatSeconds, formatSpan } from "../format/time.ts";
 import { percent } from "../format/words.ts";
 import { RunLink } from "../ui/links.tsx";
@@ -86,7 +86,8 @@ export function RunTimeline({ run, tasks, instances, history, selected }: RunTim
     <div className="timeline">
       <VirtualRows aria-label="Tasks over time" rows={instances} rowHeight={32} head={head}>
         {(instance, place) => {
-          const { taskId, state } = instance;
+          const { taskId } = instance;
+          const state = shownState(instance);
           const kind = tasks.get(taskId)?.kind;
           const spans = spansOf(
             {

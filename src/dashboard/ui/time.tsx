@@ -18,8 +18,8 @@ function Stamp({ at, children }: { at: string; children: ReactNode }): ReactNode
   );
 }
 
-export function Time({ at, as }: { at: string; as?: TimeStyle }): ReactNode {
-  return <Stamp at={at}>{formatTime(at, as)}</Stamp>;
+export function Time({ at, as, zone }: { at: string; as?: TimeStyle; zone?: string }): ReactNode {
+  return <Stamp at={at}>{formatTime(at, as, zone)}</Stamp>;
 }
 
 /** "in 4m 12s" or "3h ago". */

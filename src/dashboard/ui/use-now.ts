@@ -1,17 +1,8 @@
-import { useSyncExternalStore } from "react";
+import { createStore } from "../data/store.ts";
 
-const listeners = new Set<() => void>();
-let nowMs = Date.now();
+const now = createStore(Date.now());
 
 // One timer for the page, so that all its countdowns move together.
-setInterval(() => {
-  nowMs = Date.now();
-  for (const listener of listeners) listener();
-}, 1000);
+setInterval(() => now.set(Date.now()), 1000);
 
-function subscribe(listener: () => void): () => void {
-  listeners.add(listener);
-  return () => listeners.delete(listener);
-}
-
-export const useNow = (): number => useSyncExternalStore(subscribe, () => nowMs);
+export const useNow = now.useValue;

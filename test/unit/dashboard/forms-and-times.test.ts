@@ -6,37 +6,39 @@ import {
   formatTime,
   withLocalTimes,
 } from "../../../src/dashboard/format/time.ts";
-import { readValue } from "../../../src/dashboard/forms/read-form.ts";
+import { controlToShow, fromText, schemaFields } from "../../../src/dashboard/forms/schema.ts";
 
-const schema = {
-  properties: {
-    zip: { type: "string" },
-    count: { type: "integer" },
-    dry: { type: "boolean" },
-    level: { enum: [1, "1"] },
-    ids: { type: "array" },
-  },
-};
-
-function read(fields: Record<string, string>) {
-  const form = new FormData();
-  for (const [name, text] of Object.entries(fields)) form.set(name === "json" ? name : `field:${name}`, text);
-  return readValue(form, schema);
-}
-
-test("each field keeps the type of its schema", () => {
-  const fields = { zip: "007", count: "0", dry: "false", level: '"1"', ids: "[1, 2]" };
-  expect(read(fields)).toEqual({ zip: "007", count: 0, dry: false, level: "1", ids: [1, 2] });
+test("each control keeps its type, and a blank is no value", () => {
+  expect([fromText("text", " 007"), fromText("number", " 0"), fromText("choice", '"1"')]).toEqual([" 007", 0, "1"]);
+  expect([fromText("text", ""), fromText("number", " "), fromText("json", " ")]).toEqual([
+    undefined,
+    undefined,
+    undefined,
+  ]);
 });
 
-test("a blank field is left out, so its default applies", () => {
-  expect(read({ zip: "", count: "", dry: "", ids: " " })).toStrictEqual({});
+test("pasted JSON may start with a BOM, and what would change on the way is refused", () => {
+  expect(fromText("json", '\uFEFF{"zip": "1"}\r\n')).toEqual({ zip: "1" });
+  expect(() => fromText("json", "[1,")).toThrow("not valid JSON");
+  expect(() => fromText("json", "[820982911946154508]")).toThrow("820982911946154508 is too large");
+  expect(() => fromText("number", "1,5")).toThrow("not a number");
+  expect(() => fromText("number", "1e999")).toThrow("too large");
 });
 
-test("pasted JSON may start with a BOM, and broken JSON names its field", () => {
-  expect(read({ json: '\uFEFF{"zip": "1"}\r\n' })).toEqual({ zip: "1" });
-  expect(() => read({ ids: "[1," })).toThrow('"ids" is not valid JSON');
-  expect(() => read({ ids: "[820982911946154508]" })).toThrow("820982911946154508 is too large");
+test("a reference or a nullable type gets the usual control, and a value of another type is shown as JSON", () => {
+  const fields = schemaFields({
+    $defs: { zip: { type: "string" }, loop: { $ref: "#/$defs/loop" } },
+    properties: {
+      zip: { anyOf: [{ $ref: "#/$defs/zip" }, { type: "null" }] },
+      count: { type: ["integer", "null"] },
+      either: { anyOf: [{ type: "string" }, { type: "number" }] },
+      loop: { $ref: "#/$defs/loop" },
+    },
+    required: ["zip"],
+  });
+  expect(fields.map(({ control }) => control)).toEqual(["text", "number", "json", "json"]);
+  expect(fields.map(({ blank }) => blank)).toEqual([null, undefined, undefined, undefined]);
+  expect(controlToShow(fields[0]!, 7)).toBe("json");
 });
 
 test.for([

@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 import { useDag } from "../../data/queries.ts";
 import { useIsOperator } from "../../data/session.ts";
 import { plural } from "../../format/words.ts";
-import { DialogButton } from "../../ui/dialog.tsx";
+import { DialogButton } from "../../actions/dialog.tsx";
 import { Loaded, Notice } from "../../ui/feedback.tsx";
 import { PageHead } from "../../ui/layout.tsx";
 import { Badge, Glyph } from "../../ui/state.tsx";
@@ -69,7 +69,7 @@ export function DagPage(): ReactNode {
                 Next tick <Relative at={dag.nextTick} />
               </span>
             )}
-            <span>{plural(dag.tasks.length, "task")}</span>
+            <span>{plural(dag.taskCount, "task")}</span>
             {dag.activeRuns > 0 && <span>{plural(dag.activeRuns, "active run")}</span>}
           </p>
         )}

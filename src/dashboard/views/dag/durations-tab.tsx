@@ -7,7 +7,7 @@ import { percent } from "../../format/words.ts";
 import { Empty, Loaded } from "../../ui/feedback.tsx";
 import { Card, Facts } from "../../ui/layout.tsx";
 import { RunLink } from "../../ui/links.tsx";
-import { Pager, usePaging } from "../../ui/pager.tsx";
+import { BY_AGE, Pager, useCursor } from "../../lists/pager.tsx";
 import { Glyph } from "../../ui/state.tsx";
 import { Time } from "../../ui/time.tsx";
 import { usePageDag } from "./dag-context.ts";
@@ -66,15 +66,14 @@ function Chart({ runs }: { runs: RunSummary[] }): ReactNode {
 }
 
 export function DurationsTab(): ReactNode {
-  const paging = usePaging();
-  const query = useGrid(usePageDag().dagId, paging.cursor);
+  const query = useGrid(usePageDag(), useCursor());
   return (
     <Card title="How long runs take">
       <Loaded query={query}>
         {({ items, nextCursor }) => (
           <>
             <Chart runs={items} />
-            <Pager paging={paging} nextCursor={nextCursor} labels={["Newer runs", "Older runs"]} />
+            <Pager nextCursor={nextCursor} labels={BY_AGE} />
           </>
         )}
       </Loaded>

@@ -2,9 +2,10 @@ import { Link } from "@tanstack/react-router";
 import type { DagTask } from "bide/client";
 import { Box, Layers, Mail, Moon, Radar, X } from "lucide-react";
 import { type ReactNode, useMemo } from "react";
+import { useDagTasks } from "../../data/queries.ts";
 import { useSearchValue } from "../../data/use-search-value.ts";
 import { TaskGraph } from "../../graph/task-graph.tsx";
-import { Empty } from "../../ui/feedback.tsx";
+import { Empty, Loaded } from "../../ui/feedback.tsx";
 import { Card } from "../../ui/layout.tsx";
 import { usePageDag } from "./dag-context.ts";
 import { TaskOptions } from "./task-options.tsx";
@@ -17,8 +18,7 @@ function summary({ kind, each, wait, retries, circuitBreaker, pool }: DagTask): 
   return traits.filter(Boolean).join(", ") || "task";
 }
 
-export function GraphTab(): ReactNode {
-  const { tasks } = usePageDag();
+function Graph({ tasks }: { tasks: DagTask[] }): ReactNode {
   const byId = useMemo(() => new Map(tasks.map((task) => [task.taskId, task])), [tasks]);
   const [selected, select] = useSearchValue("task");
   const chosen = byId.get(selected ?? "");
@@ -70,4 +70,8 @@ export function GraphTab(): ReactNode {
       )}
     </div>
   );
+}
+
+export function GraphTab(): ReactNode {
+  return <Loaded query={useDagTasks(usePageDag().dagId)}>{(tasks) => <Graph tasks={tasks} />}</Loaded>;
 }

@@ -4,7 +4,7 @@ import { useGrid } from "../../data/queries.ts";
 import { RunGrid } from "../../grid/run-grid.tsx";
 import { Empty, Loaded } from "../../ui/feedback.tsx";
 import { Card } from "../../ui/layout.tsx";
-import { Pager, usePaging } from "../../ui/pager.tsx";
+import { BY_AGE, Pager, useCursor } from "../../lists/pager.tsx";
 import { StateCounts } from "../../ui/state.tsx";
 import { usePageDag } from "./dag-context.ts";
 
@@ -16,8 +16,7 @@ function countStates(grid: Grid | undefined): Partial<Record<TaskState, number>>
 }
 
 export function GridTab(): ReactNode {
-  const paging = usePaging();
-  const query = useGrid(usePageDag().dagId, paging.cursor);
+  const query = useGrid(usePageDag(), useCursor());
   const counts = useMemo(() => countStates(query.data), [query.data]);
   return (
     <Card title="Tasks by run" aside={<StateCounts counts={counts} />}>
@@ -29,7 +28,7 @@ export function GridTab(): ReactNode {
             ) : (
               <Empty title="No runs yet">Each run becomes a column here, with a row for each task.</Empty>
             )}
-            <Pager paging={paging} nextCursor={grid.nextCursor} labels={["Newer runs", "Older runs"]} />
+            <Pager nextCursor={grid.nextCursor} labels={BY_AGE} />
           </>
         )}
       </Loaded>

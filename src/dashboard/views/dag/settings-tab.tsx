@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api, SLOW_POLL_MS } from "../../data/api.ts";
+import { withLocalTimes } from "../../format/time.ts";
 import { plural } from "../../format/words.ts";
 import { Empty, Loaded } from "../../ui/feedback.tsx";
 import { Card, Facts } from "../../ui/layout.tsx";
@@ -52,7 +53,7 @@ function Ticks({ dagId, nextTick }: { dagId: string; nextTick: string | null }):
                     <strong>
                       {plural(count, "tick")} from <Time at={first} />
                     </strong>
-                    <p className="muted">{reason}</p>
+                    <p className="muted">{withLocalTimes(reason)}</p>
                   </li>
                 ))}
               </ol>
@@ -66,6 +67,11 @@ function Ticks({ dagId, nextTick }: { dagId: string; nextTick: string | null }):
 
 export function SettingsTab(): ReactNode {
   const dag = usePageDag();
+  const inZone = (at: string): ReactNode => (
+    <>
+      <Time at={at} as="dated" zone={dag.timezone} /> ({dag.timezone})
+    </>
+  );
   return (
     <div className="halves">
       <Card title="As set in the code">
@@ -74,8 +80,8 @@ export function SettingsTab(): ReactNode {
             facts={{
               Schedule: dag.schedule ? <code>{dag.schedule.expression}</code> : "None",
               "Time zone": dag.timezone,
-              "Start date": dag.startDate && <Time at={dag.startDate} />,
-              "End date": dag.endDate && <Time at={dag.endDate} />,
+              "Start date": dag.startDate && inZone(dag.startDate),
+              "End date": dag.endDate && inZone(dag.endDate),
               Catchup: hasTicks(dag) && (dag.catchup ? "On" : "Off"),
               Overlap: dag.overlap,
               "Active runs": dag.maxActiveRuns === null ? "No cap" : `Up to ${dag.maxActiveRuns}`,

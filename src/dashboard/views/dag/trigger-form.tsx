@@ -1,33 +1,45 @@
 import { useNavigate } from "@tanstack/react-router";
 import type { Dag } from "bide/client";
-import type { ReactNode } from "react";
-import { api } from "../../data/api.ts";
+import { type ReactNode, useState } from "react";
+import { DialogForm } from "../../actions/dialog.tsx";
+import { useRequestId } from "../../actions/use-action.ts";
+import { startRun } from "../../data/api.ts";
+import { formatTime } from "../../format/time.ts";
 import { Field } from "../../forms/field.tsx";
-import { localToIso, readText, readValue } from "../../forms/read-form.ts";
-import { SchemaFields } from "../../forms/schema-fields.tsx";
-import { DialogForm } from "../../ui/dialog.tsx";
+import { readText } from "../../forms/read-text.ts";
+import { blankValue, ValueEditor } from "../../forms/value-editor.tsx";
 import { Notice } from "../../ui/feedback.tsx";
 
-export function TriggerForm({ dag, params }: { dag: Dag; params?: unknown }): ReactNode {
+export function TriggerForm({ dag, params: given }: { dag: Dag; params?: unknown }): ReactNode {
   const navigate = useNavigate();
-  async function trigger(form: FormData): Promise<void> {
-    const { dagId, runId } = await api.trigger(dag.dagId, {
-      params: readValue(form, dag.paramsSchema),
-      runId: readText(form, "runId"),
-      logicalDate: localToIso(readText(form, "logicalDate")),
-    });
-    await navigate({ to: "/dags/$dagId/runs/$runId", params: { dagId, runId } });
+  const randomId = `manual__${useRequestId()}`;
+  const [params, setParams] = useState(given ?? blankValue(dag.paramsSchema));
+  const takesParams = dag.paramsSchema !== null || JSON.stringify(given ?? {}) !== "{}";
+
+  async function trigger(form: FormData): Promise<string> {
+    const runId = readText(form, "runId") ?? randomId;
+    const { run, created } = await startRun(dag.dagId, { params, runId, logicalDate: readText(form, "logicalDate") });
+    // A run with this dialog's own id was started by an earlier press, whose reply was lost.
+    if (!created && runId !== randomId)
+      throw new Error(
+        `Nothing was started: a run with this id has existed since ${formatTime(run.createdAt, "full")}.`,
+      );
+    await navigate({ to: "/dags/$dagId/runs/$runId", params: { dagId: dag.dagId, runId } });
+    return `Started a run of ${dag.dagId}.`;
   }
+
   return (
     <DialogForm title={`Trigger ${dag.dagId}`} submitLabel="Start run" onSubmit={trigger}>
       {dag.paused && <Notice tone="wait">This DAG is paused. The run stays queued until you unpause it.</Notice>}
-      {dag.paramsSchema && <SchemaFields label="Params" schema={dag.paramsSchema} initial={params} />}
+      {takesParams && (
+        <ValueEditor label="Params" path={["params"]} schema={dag.paramsSchema} value={params} onChange={setParams} />
+      )}
       <div className="field-pair">
-        <Field label="Run id" hint="Random, if left blank.">
-          {(labelled) => <input {...labelled} name="runId" autoComplete="off" />}
+        <Field name="runId" label="Run id" hint="Random, if left blank.">
+          {(labelled) => <input {...labelled} autoComplete="off" />}
         </Field>
-        <Field label="Logical date" hint="In your time zone. Now, if left blank.">
-          {(labelled) => <input {...labelled} name="logicalDate" type="datetime-local" />}
+        <Field name="logicalDate" label="Logical date" hint={`In ${dag.timezone}. Now, if left blank.`}>
+          {(labelled) => <input {...labelled} type="datetime-local" max="8999-12-31T23:59" />}
         </Field>
       </div>
     </DialogForm>

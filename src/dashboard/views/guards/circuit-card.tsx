@@ -1,6 +1,7 @@
 import type { Circuit } from "bide/client";
 import type { ReactNode } from "react";
 import { circuitAddress } from "../../data/queries.ts";
+import { withLocalTimes } from "../../format/time.ts";
 import { plural } from "../../format/words.ts";
 import { Notice } from "../../ui/feedback.tsx";
 import { Facts } from "../../ui/layout.tsx";
@@ -9,17 +10,10 @@ import { Pips } from "../../ui/meter.tsx";
 import { Badge, Glyph } from "../../ui/state.tsx";
 import { Countdown, Relative } from "../../ui/time.tsx";
 import { CircuitActions } from "./circuit-actions.tsx";
+import { circuitName, failuresInWords, whileOpen } from "./circuit-words.ts";
 
-export const circuitName = ({ dagId, taskId, key }: Circuit): string =>
-  `${dagId} / ${taskId}${key === null ? "" : ` (${key})`}`;
-
-export const failuresInWords = ({ failureCount, maxFailures, window }: Circuit): string =>
-  `${failureCount} of ${plural(maxFailures, "failure")} ${window === null ? "in a row" : `in the last ${window}`}`;
-
-const whileOpen = { skip: "Tasks are skipped", wait: "Tasks wait", fail: "Tasks fail" };
-
-function NextProbe({ circuit: { state, resetAfter } }: { circuit: Circuit }): ReactNode {
-  if (state === "half_open") return "The next task runs as a probe";
+function NextProbe({ circuit: { state, resetAfter, waiting } }: { circuit: Circuit }): ReactNode {
+  if (state === "half_open") return waiting > 0 ? "A probe decides whether it closes" : "The next task runs as a probe";
   return resetAfter === null ? (
     "Open until it is reset"
   ) : (
@@ -33,7 +27,7 @@ export function CircuitCard({ circuit }: { circuit: Circuit }): ReactNode {
   const { state, openedAt, waiting } = circuit;
   const lastFailure = circuit.failures.at(-1);
   return (
-    <section className="card" aria-label={`Circuit ${circuitName(circuit)}`}>
+    <section className="card" tabIndex={-1} aria-label={`Circuit ${circuitName(circuit)}`}>
       <div className="card-head">
         <h2 className="wrap">
           <CircuitLink to={circuitAddress(circuit)}>{circuitName(circuit)}</CircuitLink>
@@ -45,22 +39,25 @@ export function CircuitCard({ circuit }: { circuit: Circuit }): ReactNode {
       <div className="card-body stack">
         {state !== "closed" && (
           <Notice tone={state === "open" ? "bad" : "wait"} icon={<Glyph state={state} />}>
-            <p className="sentence">{circuit.openedReason}</p>
+            <p className="sentence">{withLocalTimes(circuit.openedReason ?? "")}</p>
             <p className="countdown">
               <NextProbe circuit={circuit} />
             </p>
           </Notice>
         )}
-        <div className="stack tight small">
-          {failuresInWords(circuit)}
-          <Pips used={circuit.failureCount} total={circuit.maxFailures} tone="bad" />
-        </div>
+        {state === "closed" && (
+          <div className="stack tight small">
+            {failuresInWords(circuit)}
+            <Pips used={circuit.failureCount} total={circuit.maxFailures} tone="bad" />
+          </div>
+        )}
         <Facts
           facts={{
             Opened: openedAt && <Relative at={openedAt} />,
             "Last failure": !openedAt && lastFailure && <Relative at={lastFailure} />,
-            "While open": whileOpen[circuit.whenOpen],
-            "Probes after": circuit.resetDelay ?? "Never",
+            "While open": whileOpen(circuit),
+            // While it is open the notice has the time, which by hand may differ from this.
+            "Probes after": state === "closed" && (circuit.resetDelay ?? "Never"),
             Waiting: waiting > 0 && plural(waiting, "task"),
           }}
         />

@@ -1,63 +1,84 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Link, useParams } from "@tanstack/react-router";
-import type { CircuitEvent } from "bide/client";
+import type { Circuit, CircuitEvent, Page } from "bide/client";
 import type { ReactNode } from "react";
 import { circuitStates } from "../../../contract/states.ts";
 import { api } from "../../data/api.ts";
 import { type CircuitAddress, useCircuit } from "../../data/queries.ts";
 import { useSearchValue } from "../../data/use-search-value.ts";
-import { looks, type Tone } from "../../format/states.ts";
-import { Chips } from "../../ui/chips.tsx";
+import type { Tone } from "../../format/states.ts";
 import { Empty, Loaded } from "../../ui/feedback.tsx";
 import { Card, PageHead } from "../../ui/layout.tsx";
 import { DagLink } from "../../ui/links.tsx";
-import { Pager, usePaging } from "../../ui/pager.tsx";
+import { List, useList } from "../../lists/list.tsx";
+import { BY_AGE } from "../../lists/pager.tsx";
+import { SearchBox, useSearchText, useStateFilter } from "../../lists/filters.tsx";
 import { Time } from "../../ui/time.tsx";
-import { CircuitCard, circuitName } from "./circuit-card.tsx";
+import { CircuitCard } from "./circuit-card.tsx";
+import { circuitName } from "./circuit-words.ts";
+import { UnknownKey } from "./unknown-key.tsx";
+
+const PAGE_SIZE = 30;
+/** Starts the cursor of a page that lies among the closed circuits. */
+const CLOSED = "closed.";
+
+/** The API lists by name, so this reads all that are not closed, and then the others. */
+async function readOpenFirst(search: string | undefined, cursor: string | undefined): Promise<Page<Circuit>> {
+  const isAmongClosed = cursor?.startsWith(CLOSED);
+  const open = isAmongClosed
+    ? { items: [], nextCursor: null }
+    : await api.listCircuits({ search, state: ["open", "half_open"], cursor, limit: PAGE_SIZE });
+  if (open.nextCursor !== null) return open;
+  const closed = await api.listCircuits({
+    search,
+    state: ["closed"],
+    cursor: isAmongClosed ? cursor?.slice(CLOSED.length) : undefined,
+    limit: PAGE_SIZE,
+  });
+  // One that closed between the two requests is in both.
+  const byName = new Map([...open.items, ...closed.items].map((circuit) => [circuitName(circuit), circuit]));
+  return { items: [...byName.values()], nextCursor: closed.nextCursor && CLOSED + closed.nextCursor };
+}
 
 export function CircuitsPage(): ReactNode {
-  const [asked, setState] = useSearchValue("state");
-  const state = circuitStates.find((known) => known === asked?.toLowerCase());
-  const paging = usePaging(state);
-  const query = { state: state && [state], cursor: paging.cursor, limit: 30 };
-  const circuits = useQuery({
-    queryKey: ["circuits", query],
-    queryFn: () => api.listCircuits(query),
-    placeholderData: keepPreviousData,
-  });
-  const options = circuitStates.map((value) => ({ value, label: looks[value].label }));
+  const [state, stateChips] = useStateFilter(circuitStates);
+  const search = useSearchText();
+  const circuits = useList(["circuits", state, search], (cursor) =>
+    state ? api.listCircuits({ search, state: [state], cursor, limit: PAGE_SIZE }) : readOpenFirst(search, cursor),
+  );
+  const empty =
+    state || search ? (
+      <Empty title="No circuit matches">
+        The search looks at DAGs, tasks and keys, and for a shared circuit at its key.
+      </Empty>
+    ) : (
+      <Empty title="No circuits">
+        Give a task a <code>circuitBreaker</code> and it appears here.
+      </Empty>
+    );
   return (
     <>
-      <PageHead title="Circuits" actions={<Chips label="State" options={options} chosen={state} onChoose={setState} />}>
+      <PageHead
+        title="Circuits"
+        actions={
+          <>
+            {stateChips}
+            <SearchBox label="Search circuits" />
+          </>
+        }
+      >
         <p className="muted">
           A circuit opens when its task keeps failing, and stops calling it until a probe succeeds.
         </p>
       </PageHead>
-      <Loaded query={circuits}>
-        {({ items, nextCursor }) => (
-          <>
-            {items.length === 0 && (
-              <div className="card">
-                {state ? (
-                  <Empty title={`No circuit is ${looks[state].label.toLowerCase()}`} />
-                ) : (
-                  <Empty title="No circuits">
-                    Give a task a <code>circuitBreaker</code> and it appears here.
-                  </Empty>
-                )}
-              </div>
-            )}
-            <div className="cards">
-              {items
-                .toSorted((a, b) => Number(a.state === "closed") - Number(b.state === "closed"))
-                .map((circuit) => (
-                  <CircuitCard key={circuitName(circuit)} circuit={circuit} />
-                ))}
-            </div>
-            <Pager paging={paging} nextCursor={nextCursor} />
-          </>
+      <List query={circuits} keyOf={circuitName} empty={<div className="card">{empty}</div>}>
+        {(items) => (
+          <div className="cards">
+            {items.map((circuit) => (
+              <CircuitCard key={circuitName(circuit)} circuit={circuit} />
+            ))}
+          </div>
         )}
-      </Loaded>
+      </List>
     </>
   );
 }
@@ -71,38 +92,33 @@ const events: Record<CircuitEvent["event"], { label: string; tone: Tone }> = {
 };
 
 function CircuitHistory({ address: { dagId, taskId, key } }: { address: CircuitAddress }): ReactNode {
-  const paging = usePaging();
-  const query = { key, cursor: paging.cursor, limit: 30 };
-  const history = useQuery({
-    queryKey: ["circuit history", dagId, taskId, query],
-    queryFn: () => api.listCircuitHistory(dagId, taskId, query),
-  });
+  const history = useList(["circuit history", dagId, taskId, key], (cursor) =>
+    api.listCircuitHistory(dagId, taskId, { key, cursor, limit: PAGE_SIZE }),
+  );
   return (
     <Card title="History">
-      <Loaded query={history}>
-        {({ items, nextCursor }) => (
-          <>
-            {items.length === 0 ? (
-              <Empty title="This circuit has never opened" />
-            ) : (
-              <ol className="card-body thread">
-                {items.map(({ at, event, reason }, index) => (
-                  <li key={index} data-tone={events[event].tone}>
-                    <span className="row spread">
-                      <strong>{events[event].label}</strong>
-                      <span className="muted">
-                        <Time at={at} />
-                      </span>
-                    </span>
-                    <p className="muted sentence">{reason}</p>
-                  </li>
-                ))}
-              </ol>
-            )}
-            <Pager paging={paging} nextCursor={nextCursor} labels={["Newer", "Older"]} />
-          </>
+      <List
+        query={history}
+        keyOf={({ at, event }) => at + event}
+        empty={<Empty title="This circuit has never opened" />}
+        labels={BY_AGE}
+      >
+        {(items) => (
+          <ol className="card-body thread">
+            {items.map(({ at, event, reason }, index) => (
+              <li key={index} data-tone={events[event].tone}>
+                <span className="row spread">
+                  <strong>{events[event].label}</strong>
+                  <span className="muted">
+                    <Time at={at} />
+                  </span>
+                </span>
+                <p className="muted sentence">{reason}</p>
+              </li>
+            ))}
+          </ol>
         )}
-      </Loaded>
+      </List>
     </Card>
   );
 }
@@ -126,10 +142,13 @@ export function CircuitPage(): ReactNode {
       />
       <Loaded query={query}>
         {(circuit) => (
-          <div className="halves">
-            <CircuitCard circuit={circuit} />
-            <CircuitHistory address={address} />
-          </div>
+          <>
+            <UnknownKey circuit={circuit} />
+            <div className="halves">
+              <CircuitCard circuit={circuit} />
+              <CircuitHistory address={address} />
+            </div>
+          </>
         )}
       </Loaded>
     </>

@@ -1,34 +1,35 @@
-import { useQuery } from "@tanstack/react-query";
 import type { Pool } from "bide/client";
 import type { ReactNode } from "react";
 import { api } from "../../data/api.ts";
 import { useIsOperator } from "../../data/session.ts";
 import { formatCount, instanceName, plural } from "../../format/words.ts";
 import { Field } from "../../forms/field.tsx";
-import { readText } from "../../forms/read-form.ts";
-import { DialogButton, DialogForm } from "../../ui/dialog.tsx";
-import { Empty, Loaded, Notice } from "../../ui/feedback.tsx";
+import { readText } from "../../forms/read-text.ts";
+import { DialogButton, DialogForm } from "../../actions/dialog.tsx";
+import { Empty, Notice } from "../../ui/feedback.tsx";
 import { Card, PageHead } from "../../ui/layout.tsx";
 import { RunLink } from "../../ui/links.tsx";
 import { Pips } from "../../ui/meter.tsx";
-import { Pager, usePaging } from "../../ui/pager.tsx";
+import { List, useList } from "../../lists/list.tsx";
 import { Glyph } from "../../ui/state.tsx";
 import { Countdown, Elapsed } from "../../ui/time.tsx";
 
 function Resize({ pool }: { pool: Pool }): ReactNode {
   if (!useIsOperator()) return null;
-  const resize = (form: FormData): Promise<Pool> => {
+  const resize = async (form: FormData): Promise<string> => {
     const slots = readText(form, "slots");
-    return api.resizePool(pool.name, slots === undefined ? null : Number(slots));
+    const resized = await api.resizePool(pool.name, slots === undefined ? null : Number(slots));
+    return `${pool.name} now has ${plural(resized.slots, "slot")}.`;
   };
   return (
     <DialogButton label="Resize">
       <DialogForm title={`Resize ${pool.name}`} submitLabel="Resize" onSubmit={resize}>
         <Field
+          name="slots"
           label="Slots"
           hint={`Left blank, it goes back to the ${pool.definedSlots} in the code. With 0, no task starts.`}
         >
-          {(labelled) => <input {...labelled} name="slots" type="number" min={0} defaultValue={pool.slots} />}
+          {(labelled) => <input {...labelled} type="number" min={0} defaultValue={pool.slots} />}
         </Field>
       </DialogForm>
     </DialogButton>
@@ -103,35 +104,28 @@ function PoolCard({ pool }: { pool: Pool }): ReactNode {
 }
 
 export function PoolsPage(): ReactNode {
-  const paging = usePaging();
-  const pools = useQuery({
-    queryKey: ["pools", paging.cursor],
-    queryFn: () => api.listPools({ cursor: paging.cursor, limit: 12 }),
-  });
+  const pools = useList(["pools"], (cursor) => api.listPools({ cursor, limit: 12 }));
+  const empty = (
+    <div className="card">
+      <Empty title="No pools">
+        Declare <code>pools</code> in <code>createScheduler</code> and they appear here.
+      </Empty>
+    </div>
+  );
   return (
     <>
       <PageHead title="Pools">
         <p className="muted">A pool caps how many of its tasks run at once, across all DAGs.</p>
       </PageHead>
-      <Loaded query={pools}>
-        {({ items, nextCursor }) => (
-          <>
-            {items.length === 0 && (
-              <div className="card">
-                <Empty title="No pools">
-                  Declare <code>pools</code> in <code>createScheduler</code> and they appear here.
-                </Empty>
-              </div>
-            )}
-            <div className="cards">
-              {items.map((pool) => (
-                <PoolCard key={pool.name} pool={pool} />
-              ))}
-            </div>
-            <Pager paging={paging} nextCursor={nextCursor} />
-          </>
+      <List query={pools} keyOf={({ name }) => name} empty={empty}>
+        {(items) => (
+          <div className="cards">
+            {items.map((pool) => (
+              <PoolCard key={pool.name} pool={pool} />
+            ))}
+          </div>
         )}
-      </Loaded>
+      </List>
     </>
   );
 }

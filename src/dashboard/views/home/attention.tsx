@@ -11,7 +11,7 @@ import { Loaded, Notice } from "../../ui/feedback.tsx";
 import { CircuitLink, RunLink } from "../../ui/links.tsx";
 import { Glyph, Tile } from "../../ui/state.tsx";
 import { Countdown, Elapsed, Relative } from "../../ui/time.tsx";
-import { circuitName } from "../guards/circuit-card.tsx";
+import { circuitName } from "../guards/circuit-words.ts";
 
 function Group({
   title,
@@ -95,7 +95,9 @@ function Groups(overview: Overview): ReactNode {
               <Entry
                 name={circuitName(circuit)}
                 when={
-                  circuit.resetAfter ? (
+                  circuit.state === "half_open" ? (
+                    "half open"
+                  ) : circuit.resetAfter ? (
                     <>
                       probe <Countdown at={circuit.resetAfter} />
                     </>
@@ -122,7 +124,7 @@ function Groups(overview: Overview): ReactNode {
           <li key={run.dagId}>
             <RunLink to={run}>
               <Entry name={run.dagId} when={<Relative at={run.endedAt ?? run.createdAt} />} others={others}>
-                {whatWentWrong(run)}
+                {withLocalTimes(whatWentWrong(run))}
               </Entry>
             </RunLink>
           </li>

@@ -1,17 +1,16 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { DagSummary } from "bide/client";
 import { memo, type ReactNode } from "react";
-import { limits } from "../../../contract/limits.ts";
 import { api } from "../../data/api.ts";
 import { useSearchValue } from "../../data/use-search-value.ts";
 import { looks } from "../../format/states.ts";
 import { formatTime } from "../../format/time.ts";
 import { plural } from "../../format/words.ts";
 import { Chips } from "../../ui/chips.tsx";
-import { Empty, Loaded } from "../../ui/feedback.tsx";
+import { Empty } from "../../ui/feedback.tsx";
 import { Card, PageHead, Table } from "../../ui/layout.tsx";
 import { DagLink, RunLink } from "../../ui/links.tsx";
-import { Pager, usePaging } from "../../ui/pager.tsx";
+import { List, useList } from "../../lists/list.tsx";
+import { SearchBox, useSearchText } from "../../lists/filters.tsx";
 import { Badge, Tile } from "../../ui/state.tsx";
 import { Relative } from "../../ui/time.tsx";
 import { PauseSwitch, scheduleInWords } from "../dag/schedule.tsx";
@@ -104,53 +103,37 @@ function TagFilter({
 }
 
 export function HomePage(): ReactNode {
-  const [search, setSearch] = useSearchValue("q");
+  const search = useSearchText();
   const [tag, setTag] = useSearchValue("tag");
-  const paging = usePaging(JSON.stringify([search, tag]));
-  const query = { search: search?.trim(), tag, cursor: paging.cursor, limit: PAGE_SIZE };
-  const dags = useQuery({
-    queryKey: ["dags", query],
-    queryFn: () => api.listDags(query),
-    placeholderData: keepPreviousData,
-  });
+  const dags = useList(["dags", search, tag], (cursor) => api.listDags({ search, tag, cursor, limit: PAGE_SIZE }));
   const filters = (
     <div className="row">
       <TagFilter tags={dags.data?.tags ?? []} chosen={tag} onChoose={setTag} />
-      <input
-        type="search"
-        aria-label="Search DAGs"
-        placeholder="Search DAGs"
-        maxLength={limits.keyLength}
-        defaultValue={search}
-        onChange={(event) => setSearch(event.target.value)}
-      />
+      <SearchBox label="Search DAGs" />
     </div>
   );
+  const empty =
+    search || tag ? (
+      <Empty title="No DAG matches">The search looks at ids, descriptions and tags.</Empty>
+    ) : (
+      <Empty title="No DAGs yet">
+        Pass one to <code>createScheduler</code> and it appears here.
+      </Empty>
+    );
   return (
     <>
       <PageHead title="What needs attention" tabTitle="Home" />
       <Attention />
       <Card title={dags.data ? plural(dags.data.total, "DAG") : "DAGs"} aside={filters}>
-        <Loaded query={dags}>
-          {({ items, nextCursor }) =>
-            items.length > 0 ? (
-              <>
-                <Table className="dag-table" columns={["DAG", "Schedule", "Next tick", "Recent runs", "Active"]}>
-                  {items.map((dag) => (
-                    <DagRow key={dag.dagId} dag={dag} />
-                  ))}
-                </Table>
-                <Pager paging={paging} nextCursor={nextCursor} />
-              </>
-            ) : search || tag ? (
-              <Empty title="No DAG matches">The search looks at ids, descriptions and tags.</Empty>
-            ) : (
-              <Empty title="No DAGs yet">
-                Pass one to <code>createScheduler</code> and it appears here.
-              </Empty>
-            )
-          }
-        </Loaded>
+        <List query={dags} keyOf={({ dagId }) => dagId} empty={empty}>
+          {(items) => (
+            <Table className="dag-table" columns={["DAG", "Schedule", "Next tick", "Recent runs", "Active"]}>
+              {items.map((dag) => (
+                <DagRow key={dag.dagId} dag={dag} />
+              ))}
+            </Table>
+          )}
+        </List>
       </Card>
     </>
   );

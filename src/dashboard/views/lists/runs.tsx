@@ -1,15 +1,13 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import type { RunSummary } from "bide/client";
 import { memo, type ReactNode } from "react";
 import { runStates } from "../../../contract/states.ts";
 import { api } from "../../data/api.ts";
-import { useSearchValue } from "../../data/use-search-value.ts";
-import { looks } from "../../format/states.ts";
-import { Chips } from "../../ui/chips.tsx";
-import { Empty, Loaded } from "../../ui/feedback.tsx";
+import { Empty } from "../../ui/feedback.tsx";
 import { Card, PageHead, Table } from "../../ui/layout.tsx";
 import { DagLink, RunLink } from "../../ui/links.tsx";
-import { Pager, usePaging } from "../../ui/pager.tsx";
+import { List, useList } from "../../lists/list.tsx";
+import { BY_AGE } from "../../lists/pager.tsx";
+import { DayRange, SearchBox, useDayRange, useSearchText, useStateFilter } from "../../lists/filters.tsx";
 import { Badge, StateCounts } from "../../ui/state.tsx";
 import { Elapsed, Time } from "../../ui/time.tsx";
 import { usePageDag } from "../dag/dag-context.ts";
@@ -49,39 +47,35 @@ const RunRow = memo(function RunRow({ run, withDag }: { run: RunSummary; withDag
   );
 });
 
+const keyOf = ({ dagId, runId }: RunSummary): string => `${dagId}/${runId}`;
+
 function RunList({ dagId }: { dagId?: string }): ReactNode {
-  const [asked, setState] = useSearchValue("state");
-  const state = runStates.find((known) => known === asked?.toLowerCase());
-  const paging = usePaging(state);
-  const query = { dagId, state: state && [state], cursor: paging.cursor, limit: 30 };
-  const runs = useQuery({
-    queryKey: ["runs", query],
-    queryFn: () => api.listRuns(query),
-    placeholderData: keepPreviousData,
-  });
-  const options = runStates.map((value) => ({ value, label: looks[value].label }));
+  const [state, stateChips] = useStateFilter(runStates);
+  const filter = { state: state && [state], search: useSearchText(), ...useDayRange() };
+  const runs = useList(["runs", dagId, filter], (cursor) => api.listRuns({ ...filter, dagId, cursor, limit: 30 }));
+  const empty = Object.values(filter).some(Boolean) ? (
+    <Empty title="No run matches">The search looks at run ids, and the dates are logical dates.</Empty>
+  ) : (
+    <Empty title="No runs yet">Runs start from a schedule, a webhook, the API or a DAG's Trigger button.</Empty>
+  );
+  const filters = (
+    <div className="row">
+      {stateChips}
+      <DayRange />
+      <SearchBox label="Search run ids" />
+    </div>
+  );
   return (
-    <Card title="Newest first" aside={<Chips label="State" options={options} chosen={state} onChoose={setState} />}>
-      <Loaded query={runs}>
-        {({ items, nextCursor }) => (
-          <>
-            {items.length === 0 ? (
-              <Empty title={state ? `No ${state} runs` : "No runs yet"}>
-                Runs start from a schedule, a webhook, the API or a DAG's Trigger button.
-              </Empty>
-            ) : (
-              <Table
-                columns={["State", ...(dagId ? [] : ["DAG"]), "Run", "Logical date", "Trigger", "Duration", "Tasks"]}
-              >
-                {items.map((run) => (
-                  <RunRow key={`${run.dagId}/${run.runId}`} run={run} withDag={!dagId} />
-                ))}
-              </Table>
-            )}
-            <Pager paging={paging} nextCursor={nextCursor} labels={["Newer", "Older"]} />
-          </>
+    <Card title="Newest first" aside={filters}>
+      <List query={runs} keyOf={keyOf} empty={empty} labels={BY_AGE}>
+        {(items) => (
+          <Table columns={["State", ...(dagId ? [] : ["DAG"]), "Run", "Logical date", "Trigger", "Duration", "Tasks"]}>
+            {items.map((run) => (
+              <RunRow key={keyOf(run)} run={run} withDag={!dagId} />
+            ))}
+          </Table>
         )}
-      </Loaded>
+      </List>
     </Card>
   );
 }

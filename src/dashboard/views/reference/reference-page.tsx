@@ -1,9 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { api, mountPath } from "../../data/api.ts";
-import { useSearchValue } from "../../data/use-search-value.ts";
+import { SearchBox, useSearchText } from "../../lists/filters.tsx";
 import type { Tone } from "../../format/states.ts";
-import type { JsonSchema } from "../../forms/read-form.ts";
+import type { JsonSchema } from "../../forms/schema.ts";
 import { Empty, Loaded } from "../../ui/feedback.tsx";
 import { Card, PageHead } from "../../ui/layout.tsx";
 import { type NamedSchemas, SchemaOutline } from "./schema-outline.tsx";
@@ -99,9 +99,7 @@ function Routes({ document, search }: { document: OpenApi; search: string }): Re
     .flatMap(([path, methods]) =>
       Object.entries(methods).map(([method, operation]): Route => ({ ...operation, method, path })),
     )
-    .filter(({ method, path, summary }) =>
-      `${method} ${path} ${summary}`.toLowerCase().includes(search.trim().toLowerCase()),
-    );
+    .filter(({ method, path, summary }) => `${method} ${path} ${summary}`.toLowerCase().includes(search.toLowerCase()));
   if (routes.length === 0)
     return (
       <div className="card">
@@ -117,8 +115,23 @@ function Routes({ document, search }: { document: OpenApi; search: string }): Re
   ));
 }
 
+function Calling(): ReactNode {
+  const base = location.origin + mountPath.slice(0, -1);
+  return (
+    <Card title="Calling the API">
+      <div className="card-body stack tight">
+        <p className="wrap">
+          Each path below follows <code>{base}</code>. Send the Worker's <code>BIDE_TOKEN</code>, or an operator, viewer
+          or trigger token, as a bearer token:
+        </p>
+        <pre className="code">{`curl -H "Authorization: Bearer $BIDE_TOKEN" ${base}/api/v1/dags`}</pre>
+      </div>
+    </Card>
+  );
+}
+
 export function ReferencePage(): ReactNode {
-  const [search = "", setSearch] = useSearchValue("q");
+  const search = useSearchText() ?? "";
   const query = useQuery({
     queryKey: ["openapi"],
     queryFn: async (): Promise<OpenApi> => api.openApi(),
@@ -126,13 +139,7 @@ export function ReferencePage(): ReactNode {
   });
   const actions = (
     <>
-      <input
-        type="search"
-        aria-label="Search routes"
-        placeholder="Search routes"
-        defaultValue={search}
-        onChange={(event) => setSearch(event.target.value)}
-      />
+      <SearchBox label="Search routes" />
       <a className="button" href={`${mountPath}api/v1/openapi.json`} download>
         OpenAPI document
       </a>
@@ -143,6 +150,7 @@ export function ReferencePage(): ReactNode {
       <PageHead title="API reference" actions={actions}>
         <p className="muted">{query.data?.info?.description}</p>
       </PageHead>
+      <Calling />
       <Loaded query={query}>{(document) => <Routes document={document} search={search} />}</Loaded>
     </>
   );

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { JsonSchema } from "../../forms/read-form.ts";
+import type { JsonSchema } from "../../forms/schema.ts";
 
 export type NamedSchemas = Record<string, JsonSchema>;
 

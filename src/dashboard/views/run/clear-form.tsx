@@ -1,61 +1,64 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import type { ClearRequest, Run, TaskInstanceRef } from "bide/client";
+import type { ClearRequest, Run, RunChange, TaskInstance } from "bide/client";
 import { type ReactNode, useState } from "react";
+import { DialogForm } from "../../actions/dialog.tsx";
+import { usePreview } from "../../actions/use-preview.ts";
 import { api } from "../../data/api.ts";
-import { instanceName, plural } from "../../format/words.ts";
+import { readTasks } from "../../data/queries.ts";
+import { formatCount, FRESH_KEYS, instanceName, plural } from "../../format/words.ts";
 import { Check } from "../../forms/field.tsx";
-import { DialogForm } from "../../ui/dialog.tsx";
 import { Loaded } from "../../ui/feedback.tsx";
 
-function Preview({ changed }: { changed: TaskInstanceRef[] }): ReactNode {
-  if (changed.length === 0) return <strong>Nothing would be cleared.</strong>;
-  const lines = [...Map.groupBy(changed, ({ taskId }) => taskId)].map(([taskId, refs]) => {
-    const items = refs.filter(({ mapIndex }) => mapIndex >= 0);
-    return items.length > 1
-      ? `${taskId} (${plural(items.length, "item")})`
-      : instanceName(items[0] ?? { taskId, mapIndex: -1 });
+/** `tasks` are from before the clear: a whole mapped task is one entry of `changed`, however many items it has. */
+function describe({ changed, joins, leaves }: RunChange, tasks: TaskInstance[]): { total: string; lines: string[] } {
+  const counts = new Map(tasks.map(({ taskId, itemCounts }) => [taskId, Object.values(itemCounts ?? {})]));
+  const cleared = [...Map.groupBy(changed, ({ taskId }) => taskId)].map(([taskId, refs]) => {
+    const all = counts.get(taskId)?.reduce((sum, count) => sum + count, 0) ?? 0;
+    const items = refs.some(({ mapIndex }) => mapIndex < 0) ? all : refs.length;
+    return { items, line: all > 0 ? `${taskId} (${formatCount(items)} of ${plural(all, "item")})` : taskId };
   });
-  return (
-    <div className="stack tight">
-      <strong>{plural(lines.length, "task")} would be cleared</strong>
-      <ul className="preview mono" tabIndex={0} aria-label="Tasks to clear">
-        {lines.map((line) => (
-          <li key={line}>{line}</li>
-        ))}
-      </ul>
-    </div>
-  );
+  const items = cleared.reduce((sum, task) => sum + task.items, 0);
+  return {
+    total: plural(cleared.length, "task") + (items > 0 ? ` with ${plural(items, "item")}` : ""),
+    lines: [
+      ...cleared.map(({ line }) => line),
+      ...joins.map((taskId) => `${taskId} (joins the run)`),
+      ...leaves.map((taskId) => `${taskId} (leaves the run)`),
+    ],
+  };
 }
 
 /** Clears one task instance, or without one the whole run. */
-export function ClearForm({
-  run: { dagId, runId, taskCounts },
-  instance,
-}: {
-  run: Run;
-  instance?: TaskInstanceRef;
-}): ReactNode {
+export function ClearForm({ run, instance }: { run: Run; instance?: TaskInstance }): ReactNode {
+  const { dagId, runId } = run;
   const [downstream, setDownstream] = useState(true);
-  const [onlyFailed, setOnlyFailed] = useState(!instance && Boolean(taskCounts.failed));
+  const [onlyFailed, setOnlyFailed] = useState(Boolean((instance ? instance.itemCounts : run.taskCounts)?.failed));
+  const [fresh, setFresh] = useState(false);
   const request: ClearRequest = {
     taskIds: instance && [instance.taskId],
     mapIndex: instance && instance.mapIndex >= 0 ? instance.mapIndex : undefined,
     downstream: instance && downstream,
     onlyFailed,
+    fresh,
   };
-  const preview = useQuery({
-    queryKey: ["clear preview", dagId, runId, request, taskCounts],
-    queryFn: () => api.clearRun(dagId, runId, { ...request, dryRun: true }),
-    refetchInterval: false,
-    gcTime: 0,
-    placeholderData: keepPreviousData,
+  const preview = usePreview(["clear", dagId, runId, request], async () => {
+    const [change, tasks] = await Promise.all([
+      api.clearRun(dagId, runId, { ...request, dryRun: true }),
+      readTasks(run),
+    ]);
+    return { tasks, ...describe(change, tasks) };
   });
+
+  async function clear(): Promise<string> {
+    const { total, lines } = describe(await api.clearRun(dagId, runId, request), preview.data?.tasks ?? []);
+    return lines.length > 0 ? `Cleared ${total}.` : "Nothing was left to clear.";
+  }
+
   return (
     <DialogForm
       title={`Clear ${instance ? instanceName(instance) : "this run"}`}
       submitLabel="Clear"
-      disabled={!preview.data?.changed.length}
-      onSubmit={() => api.clearRun(dagId, runId, request)}
+      disabled={!preview.isSuccess || preview.data.lines.length === 0}
+      onSubmit={clear}
     >
       <p className="muted">
         A cleared task runs again with today's code and a fresh retry budget. Its old tries and logs stay.
@@ -63,8 +66,24 @@ export function ClearForm({
       <div className="stack tight">
         {instance && <Check label="Also all that follows it" checked={downstream} onChange={setDownstream} />}
         <Check label="Only what failed" checked={onlyFailed} onChange={setOnlyFailed} />
+        <Check label={FRESH_KEYS} checked={fresh} onChange={setFresh} />
       </div>
-      <Loaded query={preview}>{({ changed }) => <Preview changed={changed} />}</Loaded>
+      <Loaded query={preview}>
+        {({ total, lines }) =>
+          lines.length === 0 ? (
+            <strong>Nothing would be cleared.</strong>
+          ) : (
+            <div className="stack tight">
+              <strong>{total} would be cleared</strong>
+              <ul className="preview mono" tabIndex={0} aria-label="Tasks to clear">
+                {lines.map((line) => (
+                  <li key={line}>{line}</li>
+                ))}
+              </ul>
+            </div>
+          )
+        }
+      </Loaded>
     </DialogForm>
   );
 }

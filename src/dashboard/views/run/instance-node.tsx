@@ -1,7 +1,7 @@
 import type { Run, TaskInstance } from "bide/client";
 import type { ReactNode } from "react";
 import { isTaskFinished } from "../../../contract/states.ts";
-import { instanceLook, looks } from "../../format/states.ts";
+import { instanceLook, looks, shownState } from "../../format/states.ts";
 import { formatCount, plural } from "../../format/words.ts";
 import { RunLink } from "../../ui/links.tsx";
 import { Meter } from "../../ui/meter.tsx";
@@ -30,7 +30,7 @@ function Status({ instance }: { instance: TaskInstance }): ReactNode {
   if (itemCounts && countedStates(itemCounts).length > 0)
     return (
       <>
-        <span className="unseen">{looks[state].label}</span>
+        <span className="unseen">{instanceLook(instance).label}</span>
         <ItemProgress counts={itemCounts} />
       </>
     );
@@ -57,7 +57,7 @@ interface InstanceNodeProps {
 }
 
 export function InstanceNode({ run, taskId, instance, selected }: InstanceNodeProps): ReactNode {
-  const state = instance?.state ?? "pending";
+  const state = instance ? shownState(instance) : "pending";
   return (
     <RunLink
       to={{ ...run, taskId }}

@@ -3,12 +3,12 @@ import type { Run } from "bide/client";
 import { Play, RotateCcw, Square, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { isRunFinished } from "../../../contract/states.ts";
-import { api, SLOW_POLL_MS } from "../../data/api.ts";
+import { api, queries, SLOW_POLL_MS } from "../../data/api.ts";
 import { useDag } from "../../data/queries.ts";
 import { useIsOperator } from "../../data/session.ts";
-import { Field } from "../../forms/field.tsx";
-import { readText } from "../../forms/read-form.ts";
-import { DialogButton, DialogForm } from "../../ui/dialog.tsx";
+import { NoteField } from "../../forms/field.tsx";
+import { readText } from "../../forms/read-text.ts";
+import { DialogButton, DialogForm } from "../../actions/dialog.tsx";
 import { TriggerForm } from "../dag/trigger-form.tsx";
 import { ClearForm } from "./clear-form.tsx";
 
@@ -28,40 +28,38 @@ export function RunActions({ run }: { run: Run }): ReactNode {
   const { dagId, runId } = run;
   const navigate = useNavigate();
   if (!useIsOperator()) return null;
-  async function remove(): Promise<void> {
+  async function remove(): Promise<string> {
     await api.deleteRun(dagId, runId);
     await navigate({ to: "/dags/$dagId", params: { dagId } });
+    queries.removeQueries({ queryKey: ["run", dagId, runId] });
+    return `Deleted the run ${runId}.`;
   }
+  async function cancel(form: FormData): Promise<string> {
+    await api.cancelRun(dagId, runId, { note: readText(form, "note") });
+    return `Cancelled the run ${runId}.`;
+  }
+  const isFinished = isRunFinished(run.state);
   return (
     <>
       <TriggerAgain run={run} />
-      {run.state !== "queued" && (
-        <DialogButton label="Clear run" icon={<RotateCcw />}>
-          <ClearForm run={run} />
-        </DialogButton>
-      )}
-      {isRunFinished(run.state) ? (
-        // Keyed, so that a dialog opened to cancel never turns into one that deletes.
-        <DialogButton key="delete" label="Delete" icon={<Trash2 />}>
-          <DialogForm title="Delete this run?" submitLabel="Delete run" danger onSubmit={remove}>
-            <p>Its tries, outputs and logs are removed for good.</p>
-          </DialogForm>
-        </DialogButton>
-      ) : (
-        <DialogButton key="cancel" label="Cancel" icon={<Square />}>
-          <DialogForm
-            title="Cancel this run?"
-            submitLabel="Cancel run"
-            danger
-            onSubmit={(form) => api.cancelRun(dagId, runId, { note: readText(form, "note") })}
-          >
-            <p>Tasks that are running are told to stop, and the others do not start.</p>
-            <Field label="Note" hint="Optional.">
-              {(labelled) => <input {...labelled} name="note" />}
-            </Field>
-          </DialogForm>
-        </DialogButton>
-      )}
+      <DialogButton label="Clear run" icon={<RotateCcw />} offered={run.state !== "queued"}>
+        <ClearForm run={run} />
+      </DialogButton>
+      <DialogButton label="Cancel" icon={<Square />} offered={!isFinished}>
+        <DialogForm title="Cancel this run?" submitLabel="Cancel run" danger disabled={isFinished} onSubmit={cancel}>
+          <p>
+            {isFinished
+              ? `It has now ended: ${run.state}.`
+              : "Tasks that are running are told to stop, and the others do not start."}
+          </p>
+          <NoteField />
+        </DialogForm>
+      </DialogButton>
+      <DialogButton label="Delete" icon={<Trash2 />} offered={isFinished}>
+        <DialogForm title="Delete this run?" submitLabel="Delete run" danger onSubmit={remove}>
+          <p>Its tries, outputs and logs are removed for good.</p>
+        </DialogForm>
+      </DialogButton>
     </>
   );
 }

@@ -1,10 +1,11 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Link, Outlet, useParams } from "@tanstack/react-router";
-import type { Run } from "bide/client";
+import type { Run, TaskInstance } from "bide/client";
 import { type ReactNode, useMemo } from "react";
-import { allPages } from "../../data/all-pages.ts";
-import { api, SLOW_POLL_MS } from "../../data/api.ts";
-import { useRunDetail } from "../../data/queries.ts";
+import { api, isGone, SLOW_POLL_MS } from "../../data/api.ts";
+import { readTasks, useRunDetail } from "../../data/queries.ts";
+import { itemsWaitIn } from "../../format/states.ts";
+import { withLocalTimes } from "../../format/time.ts";
 import { TaskGraph } from "../../graph/task-graph.tsx";
 import { RunTimeline, TimelineLegend } from "../../timeline/run-timeline.tsx";
 import { Empty, Loaded, Notice } from "../../ui/feedback.tsx";
@@ -13,6 +14,7 @@ import { Card, Facts, PageHead } from "../../ui/layout.tsx";
 import { DagLink } from "../../ui/links.tsx";
 import { Badge, StateCounts } from "../../ui/state.tsx";
 import { Elapsed, Relative, Time } from "../../ui/time.tsx";
+import { withItemWait } from "../task/item-wait.ts";
 import { WaitNotice } from "../task/wait-notice.tsx";
 import { Blockers } from "./blockers.tsx";
 import { InstanceNode } from "./instance-node.tsx";
@@ -46,6 +48,15 @@ function Details({ run }: { run: Run }): ReactNode {
   );
 }
 
+/** Each costs a request at every poll. */
+const MAPS_EXPLAINED = 5;
+
+async function explainMaps(run: Run, tasks: TaskInstance[]): Promise<TaskInstance[]> {
+  const maps = tasks.filter(itemsWaitIn).slice(0, MAPS_EXPLAINED);
+  const explained = await Promise.all(maps.map((task) => withItemWait(run, task)));
+  return tasks.map((task) => explained.find(({ taskId }) => taskId === task.taskId) ?? task);
+}
+
 function RunBody({ run }: { run: Run }): ReactNode {
   const { dagId, runId } = run;
   const selected = useParams({ strict: false }).taskId;
@@ -58,10 +69,10 @@ function RunBody({ run }: { run: Run }): ReactNode {
   });
   const progress = useRunDetail(run, ["progress"], async () => {
     const [instances, history] = await Promise.all([
-      allPages((cursor) => api.listTaskInstances(dagId, runId, { fold: true, outputs: false, cursor })),
+      readTasks(run).then((tasks) => explainMaps(run, tasks)),
       api.getRunTimeline(dagId, runId),
     ]);
-    return { instances: instances.items, history, stale: history.stale };
+    return { instances, history, stale: history.stale };
   });
   const instances = progress.data?.instances;
   const instancesById = useMemo(() => new Map(instances?.map((instance) => [instance.taskId, instance])), [instances]);
@@ -72,7 +83,7 @@ function RunBody({ run }: { run: Run }): ReactNode {
   return (
     <div className="run-body">
       <div className="stack">
-        {run.note && <Notice>{run.note}</Notice>}
+        {run.note && <Notice>{withLocalTimes(run.note)}</Notice>}
         {run.waitingOn ? (
           <WaitNotice wait={run.waitingOn} />
         ) : (
@@ -119,8 +130,12 @@ function RunBody({ run }: { run: Run }): ReactNode {
 
 export function RunPage(): ReactNode {
   const { dagId, runId } = useParams({ from: "/dags/$dagId/runs/$runId" });
-  const query = useQuery({ queryKey: ["run", dagId, runId], queryFn: () => api.getRun(dagId, runId) });
-  const run = query.data;
+  const { data, error, errorUpdateCount } = useQuery({
+    queryKey: ["run", dagId, runId],
+    queryFn: () => api.getRun(dagId, runId),
+  });
+  // What was loaded stays up through an outage, but not once the run is known to be deleted.
+  const run = isGone(error) ? undefined : data;
   return (
     <>
       <PageHead
@@ -158,7 +173,7 @@ export function RunPage(): ReactNode {
           </p>
         )}
       </PageHead>
-      <Loaded query={query}>{(loaded) => <RunBody run={loaded} />}</Loaded>
+      <Loaded query={{ data: run, error, errorUpdateCount }}>{(loaded) => <RunBody run={loaded} />}</Loaded>
     </>
   );
 }

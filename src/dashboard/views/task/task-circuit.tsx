@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { type CircuitAddress, useCircuit } from "../../data/queries.ts";
 import { CircuitLink } from "../../ui/links.tsx";
 import { Badge } from "../../ui/state.tsx";
-import { failuresInWords } from "../guards/circuit-card.tsx";
+import { failuresInWords } from "../guards/circuit-words.ts";
 
 export function TaskCircuit({ address }: { address: CircuitAddress }): ReactNode {
   const circuit = useCircuit(address).data;

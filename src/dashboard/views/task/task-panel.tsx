@@ -1,10 +1,12 @@
 import { useParams } from "@tanstack/react-router";
-import type { DagTask, Run, TaskInstance, TaskInstanceRef } from "bide/client";
+import type { DagTask, Run, TaskInstance, TaskInstanceRef, WaitingOn } from "bide/client";
 import { X } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
-import { api, SLOW_POLL_MS } from "../../data/api.ts";
-import { useDag, useRunDetail } from "../../data/queries.ts";
+import { isTaskFinished } from "../../../contract/states.ts";
+import { api } from "../../data/api.ts";
+import { useDagTasks, useRunDetail } from "../../data/queries.ts";
 import { useSearchValue } from "../../data/use-search-value.ts";
+import { shownState } from "../../format/states.ts";
 import { withLocalTimes } from "../../format/time.ts";
 import { instanceName } from "../../format/words.ts";
 import { Loaded, Notice } from "../../ui/feedback.tsx";
@@ -14,11 +16,12 @@ import { RunLink } from "../../ui/links.tsx";
 import { Badge, Glyph } from "../../ui/state.tsx";
 import { Elapsed, Time } from "../../ui/time.tsx";
 import { usePageRun } from "../run/run-context.ts";
+import { withItemWait } from "./item-wait.ts";
 import { Items } from "./items.tsx";
 import { Logs } from "./logs.tsx";
 import { TaskActions } from "./task-actions.tsx";
 import { TaskCircuit } from "./task-circuit.tsx";
-import { Tries } from "./tries.tsx";
+import { Tries, useTries } from "./tries.tsx";
 import { WaitNotice } from "./wait-notice.tsx";
 
 function Section({ title, children }: { title: string; children: ReactNode }): ReactNode {
@@ -30,6 +33,11 @@ function Section({ title, children }: { title: string; children: ReactNode }): R
   );
 }
 
+function Rescheduled({ run, instance, wait }: { run: Run; instance: TaskInstance; wait: WaitingOn }): ReactNode {
+  const most = useTries(run, instance).data?.reschedules.findLast(({ source }) => source === "policy")?.maxReschedules;
+  return <WaitNotice wait={wait} reschedulesLeft={most ? Math.max(0, most - instance.rescheduleCount) : undefined} />;
+}
+
 /** `task` is today's definition, which an old run's task may no longer have. */
 function Body({ run, instance, task }: { run: Run; instance: TaskInstance; task: DagTask | undefined }): ReactNode {
   const { waitingOn, error, note, itemCounts, output, state } = instance;
@@ -38,7 +46,17 @@ function Body({ run, instance, task }: { run: Run; instance: TaskInstance; task:
   return (
     <>
       <section className="stack">
-        {waitingOn && <WaitNotice wait={waitingOn} />}
+        {waitingOn &&
+          (waitingOn.kind === "reschedule" && !mapped ? (
+            <Rescheduled run={run} instance={instance} wait={waitingOn} />
+          ) : (
+            <WaitNotice wait={waitingOn} />
+          ))}
+        {instance.sentBy !== null && !isTaskFinished(state) && (
+          <Notice tone="good">
+            Kept, from {instance.sentBy}: its event came early, and is used when the task begins.
+          </Notice>
+        )}
         {error && state !== "up_for_reschedule" && state !== "success" && (
           <Notice tone="bad" icon={<Glyph state="failed" />}>
             <strong>{error.name}</strong>
@@ -68,6 +86,11 @@ function Body({ run, instance, task }: { run: Run; instance: TaskInstance; task:
           <Items run={run} taskId={instance.taskId} counts={itemCounts} />
         </Section>
       )}
+      {instance.itemPreview !== null && (
+        <Section title="Item">
+          <pre className="code">{instance.itemPreview}</pre>
+        </Section>
+      )}
       {output !== null && output !== undefined && (
         <Section title="Output">
           <Json value={output} />
@@ -90,23 +113,23 @@ function Body({ run, instance, task }: { run: Run; instance: TaskInstance; task:
 function Panel({ taskId, mapIndex }: TaskInstanceRef): ReactNode {
   const run = usePageRun();
   const name = instanceName({ taskId, mapIndex });
-  const query = useRunDetail(run, ["instance", name], () =>
-    api.getTaskInstance(run.dagId, run.runId, taskId, { mapIndex }),
+  const query = useRunDetail(run, ["instance", name], async () =>
+    withItemWait(run, await api.getTaskInstance(run.dagId, run.runId, taskId, { mapIndex })),
   );
-  const task = useDag(run.dagId, SLOW_POLL_MS).data?.tasks.find((candidate) => candidate.taskId === taskId);
+  const task = useDagTasks(run.dagId).data?.find((candidate) => candidate.taskId === taskId);
   const heading = useRef<HTMLHeadingElement>(null);
   // Brings the panel into view on a phone, and tells a screen reader that it opened.
   useEffect(() => {
     heading.current?.focus();
   }, []);
   return (
-    <aside className="card task-panel" aria-label={`Task ${name}`}>
+    <aside className="card task-panel" tabIndex={-1} aria-label={`Task ${name}`}>
       <div className="card-head">
         <div className="row">
           <h2 ref={heading} tabIndex={-1} className="wrap">
             {name}
           </h2>
-          {query.data && <Badge state={query.data.state} />}
+          {query.data && <Badge state={shownState(query.data)} />}
         </div>
         <RunLink
           to={mapIndex < 0 ? run : { ...run, taskId }}

@@ -1,3 +1,4 @@
+import type { UseQueryResult } from "@tanstack/react-query";
 import type { Reschedule, Run, TaskInstance, Try } from "bide/client";
 import { type ReactNode, useState } from "react";
 import { allPages } from "../../data/all-pages.ts";
@@ -121,14 +122,21 @@ function TryEntry({ attempt, reschedules }: { attempt: Try | undefined; reschedu
   );
 }
 
-export function Tries({ run, instance: { taskId, mapIndex } }: { run: Run; instance: TaskInstance }): ReactNode {
-  const history = useRunDetail(run, ["tries", taskId, mapIndex], async () => {
+export function useTries(
+  run: Run,
+  { taskId, mapIndex }: TaskInstance,
+): UseQueryResult<{ tries: Try[]; reschedules: Reschedule[] }> {
+  return useRunDetail(run, ["tries", taskId, mapIndex], async () => {
     const [tries, reschedules] = await Promise.all([
       allPages((cursor) => api.listTries(run.dagId, run.runId, taskId, { mapIndex, cursor, limit: 1000 })),
       allPages((cursor) => api.listReschedules(run.dagId, run.runId, taskId, { mapIndex, cursor, limit: 1000 })),
     ]);
     return { tries: tries.items, reschedules: reschedules.items, stale: tries.stale ?? reschedules.stale };
   });
+}
+
+export function Tries({ run, instance }: { run: Run; instance: TaskInstance }): ReactNode {
+  const history = useTries(run, instance);
   return (
     <Loaded query={history}>
       {({ tries, reschedules }) => {

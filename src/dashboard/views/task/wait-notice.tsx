@@ -1,6 +1,7 @@
 import type { WaitingOn } from "bide/client";
 import type { ReactNode } from "react";
 import { withLocalTimes } from "../../format/time.ts";
+import { plural } from "../../format/words.ts";
 import { Notice } from "../../ui/feedback.tsx";
 import { Glyph } from "../../ui/state.tsx";
 import { Countdown, Relative, Time } from "../../ui/time.tsx";
@@ -14,7 +15,25 @@ const nextSteps: Partial<Record<WaitingOn["kind"], string>> = {
   event: "Times out",
 };
 
-export function WaitNotice({ wait: { kind, reason, until, givesUpAt } }: { wait: WaitingOn }): ReactNode {
+function GivesUp({ at, reschedulesLeft }: { at: string | null; reschedulesLeft: number | undefined }): ReactNode {
+  if (reschedulesLeft === 0) return "No reschedule is left: it gives up if it asks for another.";
+  const byCount = reschedulesLeft !== undefined && `after ${plural(reschedulesLeft, "more reschedule")}`;
+  if (at === null) return byCount && `Gives up ${byCount}`;
+  return (
+    <>
+      Gives up {byCount && `${byCount}, and at the latest `}
+      <Relative at={at} />, at <Time at={at} />
+    </>
+  );
+}
+
+export function WaitNotice({
+  wait: { kind, reason, until, givesUpAt },
+  reschedulesLeft,
+}: {
+  wait: WaitingOn;
+  reschedulesLeft?: number;
+}): ReactNode {
   const running = kind === "execution" || kind === "items";
   return (
     <Notice
@@ -27,9 +46,9 @@ export function WaitNotice({ wait: { kind, reason, until, givesUpAt } }: { wait:
           {nextSteps[kind] ?? "Ends"} <Countdown at={until} />
         </p>
       )}
-      {givesUpAt && givesUpAt !== until && (
+      {(reschedulesLeft !== undefined || (givesUpAt && givesUpAt !== until)) && (
         <p className="muted small">
-          Gives up <Relative at={givesUpAt} />, at <Time at={givesUpAt} />
+          <GivesUp at={givesUpAt} reschedulesLeft={reschedulesLeft} />
         </p>
       )}
     </Notice>

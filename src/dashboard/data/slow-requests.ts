@@ -1,0 +1,31 @@
+import { createStore } from "./store.ts";
+
+const SLOW_MS = 4000;
+/** A poll waits for the one before it, so a request that hangs must end. */
+const GIVE_UP_MS = 30_000;
+
+const slowRequests = new Set<AbortController>();
+const anyIsSlow = createStore(false);
+
+export const useIsSlow = anyIsSlow.useValue;
+
+/** A `fetch` that is noticed when it is slow, and says in plain words why it failed. */
+export async function watchedFetch(url: string, init: RequestInit): Promise<Response> {
+  const request = new AbortController();
+  const timers = [
+    setTimeout(() => anyIsSlow.set(slowRequests.add(request).size > 0), SLOW_MS),
+    setTimeout(() => request.abort(), GIVE_UP_MS),
+  ];
+  try {
+    return await fetch(url, { ...init, signal: request.signal });
+  } catch (cause) {
+    const what = request.signal.aborted
+      ? `Bide did not answer in ${GIVE_UP_MS / 1000} seconds.`
+      : "Bide cannot be reached. Check your connection, and that the Worker is running.";
+    throw new Error(init.method === "GET" ? what : `${what} The request may have arrived all the same.`, { cause });
+  } finally {
+    timers.forEach(clearTimeout);
+    slowRequests.delete(request);
+    anyIsSlow.set(slowRequests.size > 0);
+  }
+}
