@@ -7,6 +7,7 @@ import { memory } from "./memory.ts";
 import { model } from "./model.ts";
 import { parked } from "./parked.ts";
 import { peers } from "./peers.ts";
+import { prices } from "./prices.ts";
 import { allDue, schedule } from "./schedule.ts";
 import { slow } from "./slow.ts";
 import { soak } from "./soak.ts";
@@ -28,6 +29,7 @@ export const sections: Section[] = [
   memory,
   cost,
   model,
+  prices,
   allDue,
   soak,
 ];

@@ -3,7 +3,9 @@ import { availableParallelism, cpus } from "node:os";
 import { resolve } from "node:path";
 import type { Report } from "./report.ts";
 
-const PAGES = ["performance.md", "limits.md"].map((page) => resolve(import.meta.dirname, "../../docs", page));
+const PAGES = ["performance.md", "limits.md", "deploying.md"].map((page) =>
+  resolve(import.meta.dirname, "../../docs", page),
+);
 
 function provenance(section: string): string {
   const machine = `${availableParallelism()} cores of ${cpus()[0]?.model.trim()}, Node ${process.versions.node}`;

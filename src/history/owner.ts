@@ -6,6 +6,7 @@ import { SYSTEM_DAG } from "../engine/kernel/names.ts";
 import { Refusal } from "../engine/kernel/refusal.ts";
 import type { Runtime } from "../engine/kernel/runtime.ts";
 import { digest } from "../engine/kernel/values/digest.ts";
+import { messageOf } from "../engine/kernel/values/thrown.ts";
 import { writeMarkIfUnset } from "./marks.ts";
 import { marks, runs } from "./schema.ts";
 
@@ -33,7 +34,7 @@ export const strangersMend = (id: string): string =>
 
 function noRowsIfNew(error: Error): never[] {
   // Drizzle wraps D1's error, which only its text tells from others.
-  if (String(error.cause ?? error).includes("no such table")) return [];
+  if (messageOf(error.cause ?? error).includes("no such table")) return [];
   throw error;
 }
 

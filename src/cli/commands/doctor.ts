@@ -23,7 +23,7 @@ async function checkServer(): Promise<Finding> {
     const response = await reach(`${url}/healthz`, { headers: accessHeaders() });
     if (response.ok) return passed("server", `${url} answers.`);
     const mend =
-      "Set BIDE_URL to where Bide is mounted. Behind Cloudflare Access, set CF_ACCESS_CLIENT_ID and CF_ACCESS_CLIENT_SECRET.";
+      "Set BIDE_URL to where Bide is mounted. Behind Cloudflare Access, set CF_ACCESS_CLIENT_ID and CF_ACCESS_CLIENT_SECRET, and give that token a Service Auth policy.";
     return failed("server", new Error(`${url}/healthz answered with status ${response.status}.`), mend);
   } catch (error) {
     return failed("server", error, null);
