@@ -19,7 +19,7 @@ const sectionHelp = sections.map(
     `  ${name.padEnd(11)}${about}${cases ? `\n${" ".repeat(13)}Cases: ${cases.join(", ")}` : ""}`,
 );
 const program = new Command("npm run bench --")
-  .addArgument(new Argument("[names...]", "sections, and cases of them (default: all but soak and all-due)"))
+  .addArgument(new Argument("[names...]", "sections, and cases of them (default: all but mixes, all-due and soak)"))
   .option("--only <engines>", `the engines of "peers": ${peerNames.join(",")}`, readPeers)
   .option("--quick", "small sizes, to see that a section works")
   .option("--all", "every section, also the long ones")

@@ -7,7 +7,7 @@ import { TaskEffects } from "../../src/testing/task-effects.ts";
 import { TestRun } from "../../src/testing/test-run.ts";
 import type { Usage } from "../../src/testing/usage/meter.ts";
 
-export const START_MS = Date.parse("2027-01-01T00:00:00Z");
+const START_MS = Date.parse("2027-01-01T00:00:00Z");
 
 /** The test kit's parts, for what the kit does not offer: batches, faults, and an engine that does not check itself. */
 export class Rig {

@@ -1,9 +1,12 @@
 import type { Section } from "../support/section.ts";
+import { beside } from "./beside.ts";
 import { cli } from "./cli.ts";
 import { cost } from "./cost.ts";
 import { cron } from "./cron.ts";
+import { growth } from "./growth.ts";
 import { history } from "./history.ts";
 import { memory } from "./memory.ts";
+import { mixes } from "./mixes.ts";
 import { model } from "./model.ts";
 import { parked } from "./parked.ts";
 import { peers } from "./peers.ts";
@@ -19,6 +22,8 @@ export const sections: Section[] = [
   peers,
   slow,
   width,
+  growth,
+  beside,
   parked,
   webhooks,
   schedule,
@@ -30,6 +35,7 @@ export const sections: Section[] = [
   cost,
   model,
   prices,
+  mixes,
   allDue,
   soak,
 ];

@@ -45,6 +45,7 @@ export class VirtualObject {
   /** Drops the host and the writes that were not yet durable. Calls in progress reject. */
   evict(): void {
     this.#life?.process.kill();
+    this.#life = undefined;
   }
 
   async #ask(host: Host, command: string, input: unknown): Promise<unknown> {

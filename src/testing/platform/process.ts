@@ -27,6 +27,8 @@ export class Process {
   readonly #clock: VirtualClock;
   readonly #killListeners = new Set<(reason: Error) => void>();
   readonly #underWay = new Set<object>();
+  /** Kept here and not by the clock, so that a killed process's memory is freed. */
+  readonly #timers = new Map<object, () => void>();
 
   constructor(kind: ProcessKind, name: string, clock: VirtualClock) {
     this.kind = kind;
@@ -39,6 +41,7 @@ export class Process {
     this.alive = false;
     if (this.#underWay.size > 0) this.onActive(false);
     this.#underWay.clear();
+    this.#timers.clear();
     if (this.#killListeners.size === 0) return;
     const reason = new Reset(`The ${this.kind} "${this.name}" was reset.`);
     for (const listener of this.#killListeners) listener(reason);
@@ -57,12 +60,16 @@ export class Process {
 
   setTimer(delayMs: number, fire: () => void): () => void {
     const end = this.#begin();
+    this.#timers.set(end, fire);
     const cancel = this.thread.setTimer(delayMs, () => {
-      if (this.alive) running.run(this, fire);
+      const due = this.#timers.get(end);
+      this.#timers.delete(end);
+      if (this.alive && due) running.run(this, due);
       end();
     });
     return () => {
       cancel();
+      this.#timers.delete(end);
       end();
     };
   }
