@@ -53,10 +53,13 @@ async function runRunCallback(place: Workplace, { name, run, ...stored }: Of<"ru
   await limited(place, name, controller, callback(context));
 }
 
-async function sendAlert(place: Workplace, { channel, mark, alert }: Of<"alert">): Promise<void> {
+async function sendAlert(place: Workplace, { channel, channels, mark, alert }: Of<"alert">): Promise<void> {
   const { definitions, runtime, mask } = place.invocation;
-  const send = definitions.settings.alertChannels[channel] === mark ? definitions.alerts[channel] : undefined;
-  if (!send) throw new Error("This version of the Worker does not have the alert's channel.");
+  const marks = definitions.settings.alertChannels;
+  const isSameList = definitions.isTaskWorker ? marks.length === channels : marks[channel] === mark;
+  const send = isSameList ? definitions.alerts[channel] : undefined;
+  if (!send)
+    throw new Error("This Worker does not have the alert's channel. A task Worker needs the scheduler's alerts.");
   const controller = new AbortController();
   const context = { env: runtime.env as Cloudflare.Env, signal: controller.signal };
   await limited(place, "The alert", controller, send({ ...alert, message: mask(alert.message) }, context));

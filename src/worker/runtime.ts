@@ -28,7 +28,12 @@ export interface Reach {
   place: Place;
   /** Only for the scheduler's own handlers, which a deploy replaces at once. An object may itself be the one behind. */
   codeFor?: (dagId: string) => string | undefined;
+  /** Ends each runner's name. A busy runner keeps its code after a deploy, so a changed DAG takes new ones. */
+  runnerSeries?: () => string;
 }
+
+/** A routed queue has runners if its task Worker's RunnerObject is bound beside it. */
+const runnerBinding = (lane: string): string => (lane === "" ? "BIDE_RUNNER" : `${lane}_RUNNER`);
 
 function callers(env: object, { place, codeFor }: Reach, keepStubs: boolean): Pick<Runtime, "callDag" | "callTask"> {
   const objects = (binding: string) => ({
@@ -68,9 +73,10 @@ export function cloudflareRuntime(env: object, reach: Reach = { place: {} }): Ru
       const queue = bound<Queue<QueueBody>>(env, lane || "BIDE_QUEUE", "queue", "[[queues.producers]]");
       await queue.sendBatch(messages.map((message) => ({ body: { ...message, ...place, from: deploymentId(env) } })));
     },
-    hasRunners: (lane) => lane === "",
+    hasRunners: (lane) => lane === "" || Boolean(Reflect.get(env, runnerBinding(lane))),
     async startRunner(dagId, runnerId, lane) {
-      await stubOf<RunnerStub>(env, "BIDE_RUNNER", `${dagId}/${runnerId}/${lane}`, place).start();
+      const name = `${dagId}/${runnerId}/${lane}/${reach.runnerSeries?.() ?? ""}`;
+      await stubOf<RunnerStub>(env, runnerBinding(lane), name, place).start();
     },
     writeHistory: async (records) => writeHistory(await ownDatabase(runtime), records),
     log: (level, event, fields) => console[level](JSON.stringify({ level, event, ...fields })),

@@ -1,21 +1,32 @@
 import { createApp } from "../api/app.ts";
 import type { DagHandle } from "../define/dag/types.ts";
-import { resolveDefinitions, type SchedulerOptions } from "../define/scheduler/options.ts";
+import {
+  resolveDefinitions,
+  resolveTaskWorker,
+  type SchedulerOptions,
+  type TaskWorkerOptions,
+} from "../define/scheduler/options.ts";
+import { DagHost } from "../objects/dag-host.ts";
+import { TaskHost } from "../objects/task-host.ts";
 import { perEnv } from "../operations/deployment/variables.ts";
 import { createRunClient, type RunClient } from "../operations/run-client.ts";
-import { objectClasses, type ObjectClasses } from "./durable-objects.ts";
 import { entrypointClass, type EntrypointClass } from "./entrypoint.ts";
 import { onMinute, registerSchedules, rememberAddress } from "./minute-trigger.ts";
 import { signatureOf } from "./objects/code-update.ts";
+import { hostClass, type ObjectClass } from "./objects/host-classes.ts";
+import { runnerClass } from "./objects/runner-class.ts";
 import { queueHandler, type QueueHandler } from "./queue-handler.ts";
 import { cloudflareRuntime } from "./runtime.ts";
 
 export interface TaskWorker {
   queue: QueueHandler;
+  RunnerObject: ObjectClass;
 }
 
 /** A Worker's default export, with the classes that it must also export by name. */
-export interface Scheduler<Dags extends readonly DagHandle[] = readonly DagHandle[]> extends TaskWorker, ObjectClasses {
+export interface Scheduler<Dags extends readonly DagHandle[] = readonly DagHandle[]> extends TaskWorker {
+  DagObject: ObjectClass;
+  TaskObject: ObjectClass;
   fetch: (request: Request, env: object, ctx: Pick<ExecutionContext, "waitUntil">) => Response | Promise<Response>;
   scheduled: (controller: Pick<ScheduledController, "scheduledTime">, env: object) => Promise<void>;
   /** Starts and reads runs from this Worker's own code. */
@@ -43,7 +54,9 @@ export function createScheduler<const Dags extends readonly DagHandle[]>(
   let registered = false;
   return {
     queue: queueHandler(definitions, codeFor),
-    ...objectClasses(definitions),
+    DagObject: hostClass(DagHost, definitions),
+    TaskObject: hostClass(TaskHost, definitions),
+    RunnerObject: runnerClass(definitions),
     BideEntrypoint: entrypointClass(client),
     client,
     fetch(request, env, ctx) {
@@ -57,7 +70,11 @@ export function createScheduler<const Dags extends readonly DagHandle[]>(
   };
 }
 
-/** The Worker behind a routed queue. It runs the tasks whose `queue` leads to it, with its own bindings and secrets. */
-export const createTaskWorker = (
-  options: Pick<SchedulerOptions, "dags" | "pools" | "unmasked" | "leaseTimeout">,
-): TaskWorker => ({ queue: queueHandler(resolveDefinitions(options)) });
+/**
+ * A Worker that only runs tasks, with its own bindings and secrets: those of a routed queue, or all of them if it
+ * consumes Bide's own queue. It then also sends the alerts, and needs the scheduler's `alerts`.
+ */
+export function createTaskWorker(options: TaskWorkerOptions): TaskWorker {
+  const definitions = resolveTaskWorker(options);
+  return { queue: queueHandler(definitions), RunnerObject: runnerClass(definitions) };
+}

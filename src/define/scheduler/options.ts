@@ -49,7 +49,8 @@ export interface SchedulerOptions<Dags extends readonly DagHandle[] = readonly D
   basePath?: string;
 }
 
-const WHERE = "createScheduler()";
+/** It learns `pools` and `leaseTimeout` from the scheduler, so they can be left out. */
+export type TaskWorkerOptions = Pick<SchedulerOptions, "dags" | "alerts" | "unmasked" | "pools" | "leaseTimeout">;
 
 const poolOptions = optionsOf({
   slots: wholeNumber(1, limits.poolSlots),
@@ -95,15 +96,14 @@ function indexDags(handles: DagHandle[]): Map<string, DagDefinition> {
   return dags;
 }
 
-export function resolveDefinitions(options: SchedulerOptions): Definitions {
-  const given = readOptions(WHERE, schedulerOptions, options);
+function resolve(where: string, options: SchedulerOptions): Definitions {
+  const given = readOptions(where, schedulerOptions, options);
   const dags = indexDags(given.dags);
   const pools = new Map<string, PoolSpec>(Object.entries(given.pools));
-  for (const pool of pools.keys()) readOptions(WHERE, name, pool, ["pools", pool]);
+  for (const pool of pools.keys()) readOptions(where, name, pool, ["pools", pool]);
 
   const specs = given.dags.map(({ definition }) => definition.spec);
   const assetReaders = findAssetReaders(specs);
-  checkPools(specs, pools);
   checkSharedCircuits(specs);
   checkAssetCycles(specs, assetReaders);
   // A task added later would escape these checks.
@@ -127,3 +127,17 @@ export function resolveDefinitions(options: SchedulerOptions): Definitions {
     place: { locationHint: given.locationHint, jurisdiction: given.jurisdiction },
   };
 }
+
+export function resolveDefinitions(options: SchedulerOptions): Definitions {
+  const definitions = resolve("createScheduler()", options);
+  checkPools(
+    [...definitions.dags.values()].map(({ spec }) => spec),
+    definitions.pools,
+  );
+  return definitions;
+}
+
+export const resolveTaskWorker = (options: TaskWorkerOptions): Definitions => ({
+  ...resolve("createTaskWorker()", options),
+  isTaskWorker: true,
+});

@@ -33,9 +33,10 @@ export function hostClass(Host: HostClass, definitions: Definitions): ObjectClas
     constructor(ctx: DurableObjectState, env: object) {
       super(ctx, env as Cloudflare.Env);
       const name = nameOf(ctx);
-      const runtime = cloudflareRuntime(env, { place: placeOf(ctx, definitions.place) });
+      const ownCode = (): string => signatureOf(definitions, name);
+      const runtime = cloudflareRuntime(env, { place: placeOf(ctx, definitions.place), runnerSeries: ownCode });
       this.#host = new Host(name, objectStorage(ctx.storage), runtime, definitions);
-      this.#codeUpdate = new CodeUpdate(ctx, () => signatureOf(definitions, name));
+      this.#codeUpdate = new CodeUpdate(ctx, ownCode);
     }
 
     async call(command: never, input: string, code?: string): Promise<string> {

@@ -237,6 +237,8 @@ describe("the scheduler's options", () => {
     ],
     [{ dags: [], pools: { p: { slots: 0 } } }, "pools.p.slots must be a whole number from 1 to 10000"],
     [{ dags: [], pools: { "a/b": { slots: 1 } } }, 'pools["a/b"] must be a name'],
+    [{ dags: [], jurisdiction: "EU" }, 'jurisdiction cannot be "EU". Did you mean "eu"?'],
+    [{ dags: [], locationHint: "weu" }, 'locationHint cannot be "weu". Did you mean "weur"?'],
     [{ dags: [], basePath: "bide" }, "basePath must be a path"],
     [
       { dags: [oneTask("x", shared(2)), oneTask("y", shared(3))] },

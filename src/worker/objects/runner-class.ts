@@ -1,14 +1,12 @@
-// The three Durable Object classes.
+// RunnerObject: a consumer's loop, run from an alarm.
 import { DurableObject } from "#workers";
-import { consumeAsRunner } from "../consumer/consume.ts";
-import type { Definitions } from "../define/definition.ts";
-import { DagHost } from "../objects/dag-host.ts";
-import { TaskHost } from "../objects/task-host.ts";
-import { hostClass, type ObjectClass } from "./objects/host-classes.ts";
-import { placeOf } from "./objects/jurisdiction.ts";
-import { consumerRuntime } from "./runtime.ts";
+import { consumeAsRunner } from "../../consumer/consume.ts";
+import type { Definitions } from "../../define/definition.ts";
+import { consumerRuntime } from "../runtime.ts";
+import type { ObjectClass } from "./host-classes.ts";
+import { placeOf } from "./jurisdiction.ts";
 
-function runnerClass(definitions: Definitions): ObjectClass {
+export function runnerClass(definitions: Definitions): ObjectClass {
   return class extends DurableObject {
     constructor(ctx: DurableObjectState, env: object) {
       super(ctx, env as Cloudflare.Env);
@@ -28,15 +26,3 @@ function runnerClass(definitions: Definitions): ObjectClass {
     }
   };
 }
-
-export interface ObjectClasses {
-  DagObject: ObjectClass;
-  TaskObject: ObjectClass;
-  RunnerObject: ObjectClass;
-}
-
-export const objectClasses = (definitions: Definitions): ObjectClasses => ({
-  DagObject: hostClass(DagHost, definitions),
-  TaskObject: hostClass(TaskHost, definitions),
-  RunnerObject: runnerClass(definitions),
-});
