@@ -55,6 +55,7 @@ function meterBindings(env: object, current: () => Invocation) {
     return answer;
   };
   const namespace = (real: DurableObjectNamespace) => ({
+    idFromName: (name: string) => real.idFromName(name),
     newUniqueId: () => real.newUniqueId(),
     get: (id: DurableObjectId) => ({ start: method(real.get(id), "start") }),
     getByName: (name: string) => ({
