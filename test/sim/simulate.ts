@@ -25,10 +25,13 @@ const REST_MS = 180 * MINUTE_MS;
 class Simulation {
   readonly world: World;
   readonly #client: Runtime;
+  /** Its calls take no time, so they need no one to turn the clock. */
+  readonly #inspector: Runtime;
 
   constructor(seed: number, tracing: boolean) {
     this.world = new World(seed, tracing);
     this.#client = this.world.platform.client("operator");
+    this.#inspector = this.world.platform.observer();
   }
 
   async run(): Promise<FinalRun[]> {
@@ -64,14 +67,14 @@ class Simulation {
     for (;;) {
       await world.runUntil(world.clock.nowMs + REST_MS);
       if (await this.#resume()) continue;
-      const runs = await readRuns(world, this.#client);
+      const runs = await readRuns(world, this.#inspector);
       if (!(await this.#cancelBlockedByPast(runs))) return runs;
     }
   }
 
   async #resume(): Promise<boolean> {
     const { plan, platform } = this.world;
-    const { callDag, callTask } = this.#client;
+    const { callDag, callTask } = this.#inspector;
     let resumed = false;
     for (const { id } of plan.dags) {
       for (const { backfillId, state } of (await callDag(id, "listBackfills", { limit: 100 })).items) {
@@ -93,7 +96,7 @@ class Simulation {
   async #cancelBlockedByPast(runs: FinalRun[]): Promise<boolean> {
     const blocked = runs.filter((run) => isRightlyBlocked(run, runs));
     for (const { dag, view } of blocked) {
-      await this.#client.callDag(dag.id, "cancel", { runId: view.runId, actor: "operator" });
+      await this.#inspector.callDag(dag.id, "cancel", { runId: view.runId, actor: "operator" });
     }
     return blocked.length > 0;
   }
@@ -104,8 +107,8 @@ class Simulation {
     if (world.violations.length > 0) return;
     const checks = [checkOneRun, checkResults, checkGraphOrder, checkReschedules, checkCircuits, checkCaps];
     for (const check of [...checks, checkHistory, checkNotifications]) check(world, runs);
-    await checkBackfillsFinish(world, this.#client);
-    await checkGuardsAtRest(world, this.#client);
+    await checkBackfillsFinish(world, this.#inspector);
+    await checkGuardsAtRest(world, this.#inspector);
 
     // A short retention keeps looking at a run that holds back its successor.
     if (!world.plan.retention) await checkIdleWritesNothing(world, () => this.#minuteTrigger());
@@ -113,7 +116,7 @@ class Simulation {
     const executions = world.witness.executions.length;
     await world.runUntil(world.clock.nowMs + (world.plan.retention ? REST_MS : 40 * DAY_MS));
     if (world.witness.executions.length > executions) world.violate("one-run", "Pruning made work run again.");
-    checkHistory(world, await readRuns(world, this.#client));
+    checkHistory(world, await readRuns(world, this.#inspector));
   }
 }
 

@@ -1,5 +1,6 @@
 import type { Call } from "../../src/testing/platform/conditions.ts";
 import { VirtualPlatform } from "../../src/testing/platform/platform.ts";
+import { drawModel } from "./model.ts";
 import { Faults } from "./faults.ts";
 import { drawPlan, type Plan } from "./plan.ts";
 import { Stage } from "./stage.ts";
@@ -21,7 +22,7 @@ export class World extends Stage {
     this.faults = new Faults(this.random, this.clock, (text) => this.trace(text));
     this.witness = new Witness(this);
     this.storm = new Storm(this);
-    this.platform = new VirtualPlatform(definePlan(this, this.plan), this.clock, this.storm);
+    this.platform = new VirtualPlatform(definePlan(this, this.plan), this.clock, this.storm, drawModel(seed));
   }
 
   observe<Result>(call: Call, perform: () => Promise<Result>): Promise<Result> {
