@@ -67,6 +67,7 @@ export function settle(dag: Dag): number {
   if (dag.commit.effects.handoffs.length > 0) advance(dag);
   makeRoom(dag);
   dag.notices.save();
+  dag.lessons.save("vital");
   runs.save();
   const lookAgainAt = dispatch(dag);
   dag.saveOutboxAndMeta();

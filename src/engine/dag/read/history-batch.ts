@@ -147,7 +147,7 @@ function addListed({ runs }: Dag, batch: Batch): void {
 export function takeHistory(dag: Dag): HistoryBatch {
   const { runs, standing, outbox } = dag;
   // No more often than history, and in a commit that writes anyway.
-  dag.lessons.save();
+  dag.lessons.save("all");
   const batch = new Batch(dag);
   for (const [run, due] of runs.unsent.due) {
     if (batch.isFull) break;

@@ -3,6 +3,7 @@ import type { ObjectState } from "../../kernel/storage/object-state.ts";
 import { NEVER, readJson } from "../../kernel/storage/store.ts";
 
 const KEY = "lessons";
+const VITAL_CPU_MS = 1_000;
 /** What a loss or a spent budget has taught holds this long. */
 const CAUTION_MS = 86_400_000;
 /** A ticket that took longer stood behind a slow task, which says nothing of the queue. */
@@ -43,6 +44,8 @@ export class Lessons {
   #saved: Map<string, TaskCost>;
   #waryUntil: number;
   #isWorthSaving = false;
+  /** To forget it would cost an execution. */
+  #isVital = false;
 
   constructor(state: ObjectState, specs: ReadonlyMap<string, TaskSpec>) {
     const { tasks = [], pickups = [], waryUntil = 0 } = readJson<Stored>(state.store, KEY) ?? {};
@@ -85,6 +88,7 @@ export class Lessons {
     this.#tasks.set(taskId, cost);
     const saved = this.#saved.get(taskId);
     this.#isWorthSaving ||= !saved || differs(saved.waitMs, cost.waitMs) || differs(saved.cpuMs, cost.cpuMs);
+    this.#isVital ||= cost.cpuMs > Math.max(VITAL_CPU_MS, 1.5 * (saved?.cpuMs ?? 0));
   }
 
   /** Without a size, the task has spent a budget all by itself, so the others were not to blame. */
@@ -95,11 +99,11 @@ export class Lessons {
       ...known,
       crowd: size === undefined ? undefined : { size, until: this.#state.now + CAUTION_MS },
     });
-    this.#isWorthSaving = true;
+    this.#isVital = true;
   }
 
   noteLoss(): void {
-    this.#isWorthSaving ||= !this.isWary;
+    this.#isVital ||= !this.isWary;
     this.#waryUntil = this.#state.now + CAUTION_MS;
   }
 
@@ -115,9 +119,9 @@ export class Lessons {
     this.#isWorthSaving ||= next.ms !== known?.ms || next.late !== known.late;
   }
 
-  save(): void {
-    if (!this.#isWorthSaving) return;
-    this.#isWorthSaving = false;
+  save(what: "vital" | "all"): void {
+    if (!this.#isVital && !(this.#isWorthSaving && what === "all")) return;
+    this.#isVital = this.#isWorthSaving = false;
     this.#saved = new Map(this.#tasks);
     const stored: Stored = { tasks: [...this.#tasks], pickups: [...this.#pickups], waryUntil: this.#waryUntil };
     this.#state.store.put(
