@@ -106,8 +106,8 @@ export class Guards {
   }
 
   async #send(name: string, gathered: () => Call): Promise<Admission[]> {
-    // Tasks that end together free their slots a few microtasks apart. A timer would cost each start a millisecond.
-    for (let turn = 0; turn < 8; turn++) await Promise.resolve();
+    // So that the requests which are made at this moment share the call.
+    await Promise.resolve();
     this.#gathering.delete(name);
     const { admit, circuit, pool } = gathered();
     const batches = this.#notices.get(name) ?? [];

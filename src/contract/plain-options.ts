@@ -10,6 +10,8 @@ interface Types {
   /** `null` turns off the one in the DAG's `defaults`. */
   name: { written: string | null; held: string };
   queue: { written: string; held: string };
+  /** The API shows only that there is one. Its argument's type depends on the task, so that is written out in the task's. */
+  function: { written: true; held: (argument: unknown) => unknown };
 }
 
 export interface PlainOption {
@@ -52,7 +54,12 @@ export const forTimedWaits = {
   softFail: { type: "flag", default: false, label: "Skips at its timeout" },
 } as const satisfies PlainOptions;
 
-const all = { ...forEveryTask, ...forCode, ...forTimedWaits };
+/** For the tasks that can have `each`. */
+export const forMaps = {
+  itemKey: { type: "function", label: "Has an item key" },
+} as const satisfies PlainOptions;
+
+const all = { ...forEveryTask, ...forCode, ...forTimedWaits, ...forMaps };
 
 type All = typeof all;
 type Name = keyof All;

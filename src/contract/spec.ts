@@ -71,8 +71,6 @@ export interface TaskSpec extends TaskShape, PlainSpec {
   poke?: Backoff;
   /** Stands for what the code expects of its upstream tasks, so that two versions of it can be told apart. */
   wiring?: string;
-  /** The user's `itemKey`, given an item's JSON. */
-  itemKey?: (item: string) => string | { fault: string };
   hasWhen: boolean;
   circuit?: CircuitSpec;
   /** The assets that a success updates. */

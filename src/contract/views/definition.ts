@@ -40,7 +40,14 @@ export const dagSummaryView = z
 export type DagSummary = z.infer<typeof dagSummaryView>;
 
 function viewOf(option: PlainOption): z.ZodType {
-  const view = { flag: z.boolean(), integer: z.int(), duration, name: z.string(), queue: z.string() }[option.type];
+  const view = {
+    flag: z.boolean(),
+    integer: z.int(),
+    duration,
+    name: z.string(),
+    queue: z.string(),
+    function: z.literal(true),
+  }[option.type];
   return option.default === undefined ? view.nullable() : view;
 }
 
@@ -56,7 +63,6 @@ const dagTaskView = graphTaskView
     maxRetryDelay: duration,
     hasRetryPolicy: z.boolean(),
     hasWhen: z.boolean(),
-    hasItemKey: z.boolean(),
     timeout: duration.describe("For one execution."),
     wait: duration.nullable().describe("A sensor's or an event's timeout, or a sleep's duration."),
     interval: duration.nullable().describe("Between a sensor's pokes."),

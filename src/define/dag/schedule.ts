@@ -1,5 +1,6 @@
-import { Refusal } from "../../engine/kernel/refusal.ts";
 import type { DagSpec } from "../../contract/spec.ts";
+import { Refusal } from "../../engine/kernel/refusal.ts";
+import { show } from "../../engine/kernel/values/show.ts";
 import { cronTicks } from "../../engine/timetable/cron.ts";
 import { intervalTicks } from "../../engine/timetable/interval.ts";
 import { parseMoment } from "../../engine/timetable/moment.ts";
@@ -8,7 +9,7 @@ import { zoneNamed } from "../../engine/timetable/zone.ts";
 import { type Asset, assetOption, isAsset } from "../asset.ts";
 import type { DagDefinition } from "../definition.ts";
 import { DefinitionError } from "../errors.ts";
-import { type Duration, duration, listOf, optionsOf, readOptions, show } from "../options/kinds.ts";
+import { duration, listOf, optionsOf, readOptions, type Duration } from "../options/kinds.ts";
 
 /** A cron expression or preset, a fixed interval, or the updates of assets. */
 export type Schedule = string | { every: Duration } | Asset | { all: readonly Asset[] } | { any: readonly Asset[] };

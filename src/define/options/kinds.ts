@@ -1,24 +1,14 @@
 // The kinds of value that options take, each with a message that says what was wanted and what came.
 import { z } from "zod";
+import { limits } from "../../contract/limits.ts";
 import { parseDuration } from "../../engine/kernel/time/duration.ts";
 import { formatPath } from "../../engine/kernel/values/json.ts";
-import { limits } from "../../contract/limits.ts";
+import { show } from "../../engine/kernel/values/show.ts";
 import { DefinitionError, messageOf } from "../errors.ts";
 import { suggest } from "./suggest.ts";
 
 /** A length of time with its unit: "250ms", "30s", "1h30m", "7d". */
 export type Duration = string;
-
-export function show(value: unknown): string {
-  if (typeof value === "string") {
-    return value.length > 60
-      ? `${JSON.stringify(`${value.slice(0, 60)}…`)} (${value.length} characters)`
-      : JSON.stringify(value);
-  }
-  if (typeof value === "function") return "a function";
-  if (typeof value === "object" && value !== null) return Array.isArray(value) ? "a list" : "an object";
-  return String(value);
-}
 
 const expected =
   (wanted: string) =>

@@ -1,8 +1,9 @@
-import { formatDuration } from "../../engine/kernel/time/duration.ts";
-import { describeThrown } from "../../engine/kernel/values/thrown.ts";
 import type { ErrorView } from "../../contract/views/common.ts";
+import { formatDuration } from "../../engine/kernel/time/duration.ts";
+import { show } from "../../engine/kernel/values/show.ts";
+import { describeThrown } from "../../engine/kernel/values/thrown.ts";
 import { messageOf } from "../errors.ts";
-import { type Duration, callable, kind, optionsOf, positiveDuration, readOptions, show } from "../options/kinds.ts";
+import { callable, kind, optionsOf, positiveDuration, readOptions, type Duration } from "../options/kinds.ts";
 import { compilePolicy } from "./compile.ts";
 import { readDecision } from "./decision.ts";
 import { type Decide, ReadyPolicy } from "./ready-policy.ts";

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { formatDuration } from "../../engine/kernel/time/duration.ts";
 import { limits } from "../../contract/limits.ts";
-import { forCode, forEveryTask, forTimedWaits } from "../../contract/plain-options.ts";
+import { forCode, forEveryTask, forMaps, forTimedWaits } from "../../contract/plain-options.ts";
 import { type TaskKind, triggerRules } from "../../contract/spec.ts";
 import { assetOption } from "../asset.ts";
 import type { TaskCallbackContext, TaskContext } from "../definition.ts";
@@ -76,7 +76,7 @@ const execution = {
 export const defaultsOptions = optionsOf({ ...shared, ...execution });
 export type Defaults = z.infer<typeof defaultsOptions>;
 
-const mapping = { each: task.optional(), itemKey: callable<(item: unknown) => unknown>().optional() };
+const mapping = { each: task.optional(), ...checksOf(forMaps) };
 
 const plainTask = optionsOf({ ...graph, ...execution, ...mapping, run: code });
 

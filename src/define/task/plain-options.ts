@@ -7,7 +7,7 @@ import {
   type PlainSpec,
   specField,
 } from "../../contract/plain-options.ts";
-import { flag, kind, name, positiveDuration, wholeNumber } from "../options/kinds.ts";
+import { callable, flag, kind, name, positiveDuration, wholeNumber } from "../options/kinds.ts";
 
 const queue = kind<string>(
   "the name of a queue's producer binding, such as \"REPORTS_QUEUE\", other than Bide's own",
@@ -16,7 +16,9 @@ const queue = kind<string>(
 
 function checkOf({ type, least }: PlainOption): z.ZodType {
   const integer = least === undefined ? kind("a whole number", Number.isSafeInteger) : wholeNumber(least);
-  return { flag, integer, duration: positiveDuration, name: name.nullable(), queue }[type].optional();
+  return { flag, integer, duration: positiveDuration, name: name.nullable(), queue, function: callable() }[
+    type
+  ].optional();
 }
 
 export const checksOf = <Group extends PlainOptions>(group: Group): Record<keyof Group, z.ZodOptional> =>

@@ -1,8 +1,6 @@
 // Fills in a task's options: its own first, then the DAG's `defaults`, then Bide's.
 import type { Backoff, CircuitSpec, TaskKind, TaskShape, TaskSpec } from "../../contract/spec.ts";
 import type { TaskDefinition } from "../definition.ts";
-import { messageOf } from "../errors.ts";
-import { show } from "../options/kinds.ts";
 import { compilePolicy, decideInTime } from "../policy/compile.ts";
 import { type CircuitOptions, type Defaults, type GivenOptions, shared } from "./options.ts";
 import { plainSpecOf } from "./plain-options.ts";
@@ -46,18 +44,6 @@ const circuitOf = (circuit: CircuitOptions): CircuitSpec => ({
   split: typeof circuit.key === "function",
 });
 
-const checkedItemKey =
-  (itemKey: (item: unknown) => unknown): TaskSpec["itemKey"] =>
-  (item) => {
-    try {
-      const key = itemKey(JSON.parse(item));
-      if ((typeof key === "string" && key !== "") || Number.isFinite(key)) return JSON.stringify(String(key));
-      return { fault: `itemKey must give a text, at once, but for this item it gave ${show(key)}.` };
-    } catch (error) {
-      return { fault: `itemKey threw for this item: ${messageOf(error)}` };
-    }
-  };
-
 /** A sleep or an event calls no code, so the defaults for calling code pass it by. */
 function inherited(kind: TaskKind, defaults: Defaults): Defaults {
   if (kind === "task" || kind === "sensor") return defaults;
@@ -88,7 +74,6 @@ export function resolveTask(where: string, shape: TaskShape, own: GivenOptions, 
     poke: isSensor
       ? backoffOf(own.interval ?? builtIn.intervalMs, own.backoff, own.maxInterval, builtIn.maxIntervalMs)
       : undefined,
-    itemKey: own.itemKey && checkedItemKey(own.itemKey),
     hasWhen: given.when !== undefined,
     circuit: given.circuitBreaker ? circuitOf(given.circuitBreaker) : undefined,
     updates: [...new Set(given.updates)],

@@ -1,11 +1,12 @@
-import { parseExactJson } from "../../engine/kernel/values/exact-numbers.ts";
 import { limits } from "../../contract/limits.ts";
-import { createMask } from "../../engine/kernel/secrets/mask.ts";
 import { Refusal } from "../../engine/kernel/refusal.ts";
+import { createMask } from "../../engine/kernel/secrets/mask.ts";
+import { parseExactJson } from "../../engine/kernel/values/exact-numbers.ts";
+import { show } from "../../engine/kernel/values/show.ts";
 import { describeThrown } from "../../engine/kernel/values/thrown.ts";
 import type { DagDefinition } from "../definition.ts";
 import { DefinitionError } from "../errors.ts";
-import { type Duration, callable, oneOf, optionsOf, positiveDuration, readOptions, show } from "../options/kinds.ts";
+import { callable, oneOf, optionsOf, positiveDuration, readOptions, type Duration } from "../options/kinds.ts";
 import { checkParams, parseParams } from "../params/check.ts";
 import { sha256Hex } from "./hmac.ts";
 import { type SignatureScheme, schemeNames } from "./schemes.ts";

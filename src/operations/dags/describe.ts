@@ -75,6 +75,7 @@ const backoffName = ({ exponential }: Backoff): DagTask["backoff"] => (exponenti
 function describePlainOptions(spec: PlainSpec): PlainView {
   const entries = plainOptions.map(([name, option]) => {
     const value = spec[specField(name, option)] ?? null;
+    if (option.type === "function") return [name, value && true];
     return [name, option.type === "duration" ? durationOrNull(value as number | null) : value];
   });
   return Object.fromEntries(entries) as PlainView;
@@ -93,7 +94,6 @@ function describeTask({ spec, decide, eventSchema, worstCaseWaitMs }: TaskDefini
     maxRetryDelay: formatDuration(spec.retry.maxDelayMs),
     hasRetryPolicy: decide !== undefined,
     hasWhen: spec.hasWhen,
-    hasItemKey: spec.itemKey !== undefined,
     timeout: formatDuration(spec.timeoutMs),
     wait: durationOrNull(spec.waitMs),
     interval: durationOrNull(spec.poke?.delayMs),

@@ -1,8 +1,8 @@
 import type { DagDefinition, TaskDefinition } from "../../define/definition.ts";
-import { show } from "../../define/options/kinds.ts";
 import { suggest } from "../../define/options/suggest.ts";
 import { SYSTEM_DAG } from "../../engine/kernel/names.ts";
 import { Refusal } from "../../engine/kernel/refusal.ts";
+import { show } from "../../engine/kernel/values/show.ts";
 import { dagStatuses } from "../../history/queries/dags.ts";
 import type { Service } from "../service.ts";
 

@@ -1,7 +1,7 @@
 import { limits } from "../../contract/limits.ts";
 import { TICK_PREFIX } from "../../engine/kernel/names.ts";
 import { Refusal } from "../../engine/kernel/refusal.ts";
-import { show } from "../../define/options/kinds.ts";
+import { show } from "../../engine/kernel/values/show.ts";
 
 export const WEBHOOK_PREFIX = "webhook__";
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Route } from "../../contract/routes/route.ts";
-import { show } from "../../define/options/kinds.ts";
 import { suggest } from "../../define/options/suggest.ts";
 import { Refusal } from "../../engine/kernel/refusal.ts";
 import { formatPath } from "../../engine/kernel/values/json.ts";
+import { show } from "../../engine/kernel/values/show.ts";
 
 const MOST_ISSUES = 3;
 

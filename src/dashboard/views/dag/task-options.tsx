@@ -24,7 +24,6 @@ export function TaskOptions({ task }: { task: DagTask }): ReactNode {
         After: upstream.length > MAX_NAMED_UPSTREAM ? plural(upstream.length, "task") : upstream.join(", ") || null,
         "Trigger rule": upstream.length > 0 && task.triggerRule,
         "Each item of": task.each,
-        "Item key": task.hasItemKey && "Has an itemKey",
         Condition: task.hasWhen && "Has a when",
         Retries: executes && task.retries,
         "Retry delay": task.retries > 0 && delay(task.retryDelay, task.backoff, task.maxRetryDelay),

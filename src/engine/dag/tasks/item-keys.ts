@@ -2,6 +2,8 @@
 // Before a repair takes items or their list away, their keys are written down, and the next items get them back.
 import { listJson, NEVER, putJson, sortable } from "../../kernel/storage/store.ts";
 import { canonicalJson, digest, digestJson } from "../../kernel/values/digest.ts";
+import { show } from "../../kernel/values/show.ts";
+import { messageOf } from "../../kernel/values/thrown.ts";
 import type { Dag } from "../dag.ts";
 import { storedKeyOf, type Instance } from "../model/run.ts";
 import { keys } from "../storage/keys.ts";
@@ -41,9 +43,16 @@ export function setKey(dag: Dag, instance: Instance, change: Instance["key"]): v
 function identify(dag: Dag, item: Instance): Identity & { fault?: string } {
   const json = dag.values.readItem(item);
   const value = digestJson(json);
-  const answer = item.spec?.itemKey?.(json);
-  if (typeof answer === "string") return { value, same: digest(`itemKey ${answer}`) };
-  return { value, same: value, fault: answer?.fault };
+  const itemKey = item.spec?.itemKey;
+  if (!itemKey) return { value, same: value };
+  try {
+    const key = itemKey(JSON.parse(json));
+    const isText = (typeof key === "string" && key !== "") || Number.isFinite(key);
+    if (isText) return { value, same: digest(`itemKey ${JSON.stringify(String(key))}`) };
+    return { value, same: value, fault: `itemKey must give a text, at once, but for this item it gave ${show(key)}.` };
+  } catch (error) {
+    return { value, same: value, fault: `itemKey threw for this item: ${messageOf(error)}` };
+  }
 }
 
 /** To be called before anything happens to a mapped task's items, or to their list. */
