@@ -1,6 +1,9 @@
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Deployment } from "./deployment.ts";
 import type { Settings } from "./workers/places.ts";
+
+// A test bundles and starts two Workers up to four times.
+vi.setConfig({ testTimeout: 180_000 });
 
 function deployment(hasJurisdictions = true) {
   const bide = new Deployment("places");

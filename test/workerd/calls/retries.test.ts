@@ -30,7 +30,7 @@ function losing(...errors: Error[]) {
       return answer;
     },
   });
-  const bindings = { ...env, BIDE_DAG: { getByName } };
+  const bindings = { ...env, BIDE_DAG: { getByName, idFromName: (name: string) => BIDE_DAG.idFromName(name) } };
   const post = (path: string, body: string, headers: object = { authorization: `Bearer ${TEST_TOKEN}` }) => {
     const init = { method: "POST", body, headers: { "content-type": "application/json", ...headers } };
     return scheduler.fetch(new Request(`https://bide.test${path}`, init), bindings, createExecutionContext());

@@ -56,10 +56,9 @@ function meterBindings(env: object, current: () => Invocation) {
   };
   const namespace = (real: DurableObjectNamespace) => ({
     idFromName: (name: string) => real.idFromName(name),
-    newUniqueId: () => real.newUniqueId(),
-    get: (id: DurableObjectId) => ({ start: method(real.get(id), "start") }),
     getByName: (name: string) => ({
       call: method(real.getByName(name), "call"),
+      start: method(real.getByName(name), "start"),
       claimJurisdiction: method(real.getByName(name), "claimJurisdiction"),
     }),
   });
