@@ -42,6 +42,7 @@ function runRecords(dagId: string, { runSeq, atMs }: SeedRound, failed: boolean)
       createdAt: at,
       startedAt: at,
       endedAt: ended,
+      idleMs: 0,
       note: null,
       key: null,
       backfillId: null,

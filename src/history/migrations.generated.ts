@@ -42,4 +42,8 @@ export const migrations: { name: string; statements: string[] }[] = [
     name: "0002_bide_drop_unused_indexes.sql",
     statements: ["DROP INDEX `audit_by_run`;", "DROP INDEX `runs_late_by_dag`;", "DROP INDEX `runs_by_backfill`;"],
   },
+  {
+    name: "0003_bide_run_idle_time.sql",
+    statements: ["ALTER TABLE `runs` ADD `idle_ms` integer;"],
+  },
 ];

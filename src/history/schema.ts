@@ -37,6 +37,8 @@ export const runs = sqliteTable(
     createdAt: text("created_at").notNull(),
     startedAt: text("started_at"),
     endedAt: text("ended_at"),
+    /** Null from code that did not yet count it. */
+    idleMs: integer("idle_ms"),
     note: text("note"),
     key: text("ordering_key"),
     backfillId: text("backfill_id"),

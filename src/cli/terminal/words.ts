@@ -6,9 +6,17 @@ export const shortTime = (time: string | null): string | null => time && time.re
 
 export const clockTime = (time: Date): string => time.toTimeString().slice(0, 8);
 
-export function elapsed({ startedAt, endedAt }: { startedAt: string | null; endedAt: string | null }): string | null {
+export function elapsed({
+  startedAt,
+  endedAt,
+  idleMs = 0,
+}: {
+  startedAt: string | null;
+  endedAt: string | null;
+  idleMs?: number;
+}): string | null {
   if (startedAt === null || endedAt === null) return null;
-  const ms = Date.parse(endedAt) - Date.parse(startedAt);
+  const ms = Date.parse(endedAt) - Date.parse(startedAt) - idleMs;
   return formatDuration(ms < 1000 ? ms : Math.round(ms / 1000) * 1000);
 }
 

@@ -15,6 +15,7 @@ export const runSummaryView = z
     createdAt: time,
     startedAt: time.nullable(),
     endedAt: time.nullable(),
+    idleMs: z.int().describe("How long it lay finished before a repair reopened it. Leave this out of its duration."),
     note: z.string().nullable(),
     key: z.string().nullable().describe("Runs with the same key go one at a time, in order."),
     backfillId: z.string().nullable(),

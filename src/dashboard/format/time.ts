@@ -58,12 +58,13 @@ export function formatRelative(time: string, nowMs: number): string {
 export interface Timed {
   startedAt: string | null;
   endedAt: string | null;
+  idleMs?: number;
 }
 
 /** How long something took, or has taken so far. Null if it never started. */
-export function elapsedMs({ startedAt, endedAt }: Timed, nowMs: number): number | null {
+export function elapsedMs({ startedAt, endedAt, idleMs = 0 }: Timed, nowMs: number): number | null {
   if (startedAt === null) return null;
-  return Math.max(0, (endedAt === null ? nowMs : Date.parse(endedAt)) - Date.parse(startedAt));
+  return Math.max(0, (endedAt === null ? nowMs : Date.parse(endedAt)) - Date.parse(startedAt) - idleMs);
 }
 
 const axisSteps = [

@@ -86,6 +86,7 @@ export function gridRow(row: RunRow): GridRow {
       createdAt: row.createdAt,
       startedAt: row.startedAt,
       endedAt: row.endedAt,
+      idleMs: row.idleMs ?? 0,
       note: row.note,
       key: row.key,
       backfillId: row.backfillId,

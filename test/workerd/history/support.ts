@@ -97,6 +97,7 @@ export function runRecord(runSeq: number, summary: Partial<RunSummary> = {}, res
       createdAt: minute(runSeq),
       startedAt: minute(runSeq),
       endedAt: minute(runSeq + 1),
+      idleMs: 0,
       note: null,
       key: null,
       backfillId: null,

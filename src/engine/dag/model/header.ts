@@ -28,6 +28,8 @@ export interface RunHeader {
   createdAt: number;
   startedAt?: number;
   endedAt?: number;
+  /** How long it lay finished before repairs reopened it. */
+  idleMs?: number;
   timeoutAt?: number;
   deadlineAt?: number;
 

@@ -24,6 +24,7 @@ export function summarizeRun(dag: Dag, header: RunHeader, run: Run | undefined):
     createdAt: iso(header.createdAt),
     startedAt: isoOrNull(header.startedAt),
     endedAt: isoOrNull(header.endedAt),
+    idleMs: header.idleMs ?? 0,
     note: header.note ?? null,
     key: header.key ?? null,
     backfillId: header.backfillId ?? null,

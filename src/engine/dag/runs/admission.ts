@@ -56,6 +56,8 @@ function joinKeyLine(dag: Dag, { header }: Run, key: string): boolean {
 export function queueRun(dag: Dag, run: Run, isPunctual = false): void {
   const header = dag.runs.editHeader(run);
   dag.runs.setState(run, "queued");
+  if (header.startedAt !== undefined && header.endedAt !== undefined)
+    header.idleMs = (header.idleMs ?? 0) + dag.now - header.endedAt;
   header.endedAt = header.counts = header.note = undefined;
   listByDate(dag, run);
   if (header.key !== undefined && !joinKeyLine(dag, run, header.key)) return;

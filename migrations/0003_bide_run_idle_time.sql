@@ -1,0 +1,1 @@
+ALTER TABLE `runs` ADD `idle_ms` integer;
