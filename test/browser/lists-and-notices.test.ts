@@ -1,4 +1,5 @@
 import { describe, expect } from "vitest";
+import { formatSpan } from "../../src/dashboard/format/time.ts";
 import { confirm, loaded, press, says, test, VIEWER_TOKEN, wait } from "./harness.ts";
 
 describe("lists", () => {
@@ -41,14 +42,15 @@ describe("lists", () => {
     await expect.poll(first).toEqual(["tenants / bill (z)"]);
     await page.getByLabel("Search circuits").fill("");
 
-    await page.getByRole("region", { name: "bill (y)" }).getByRole("button", { name: "Reset" }).dblclick();
+    const card = page.getByRole("region", { name: "bill (y)" });
+    await card.getByRole("button", { name: "Reset" }).dblclick();
     await confirm(page, "Reset circuit");
     await says(page, "Reset tenants / bill (y).");
-    await page.getByRole("region", { name: "bill (z)" }).hover();
+    await card.getByText("Closed", { exact: true }).waitFor();
     await bide.api.openCircuit("tenants", "bill", { key: "x" });
     await page.getByText("This list has changed").waitFor();
     expect((await bide.api.getCircuit("tenants", "bill", { key: "z" })).state).toBe("open");
-    expect(await first()).not.toContain("tenants / bill (x)");
+    expect(await first()).toEqual(["tenants / bill (y)", "tenants / bill (z)"]);
     await page.locator("h1").hover();
     await expect.poll(first).toEqual(["tenants / bill (x)", "tenants / bill (z)"]);
   });
@@ -56,10 +58,18 @@ describe("lists", () => {
   test("the audit trail is searched, and shows no backfill's id", async ({ bide, open }) => {
     const { backfillId } = await bide.api.startBackfill("report", { from: "2020-01-01", to: "2021-01-01" });
     await bide.api.setPaused("report", true);
-    const page = await open("/audit?q=backfill.start");
+    const page = await open("/audit?q=backfill.start", { timezoneId: "UTC" });
     await page.getByText("1 tick from 1 Jan 2020").waitFor();
     expect(await page.locator("tbody tr").count()).toBe(1);
     expect(await page.locator("tbody").innerText()).not.toContain(`Backfill ${backfillId}`);
+  });
+
+  test("the chart of durations is one tab stop, with arrow keys", async ({ bide, open }) => {
+    await bide.api.triggerBatch("stumbles", [{ runId: "older" }, { runId: "newer" }], wait);
+    const page = await open("/dags/stumbles/durations");
+    await page.locator('.durations a:not([tabindex="-1"])').focus();
+    for (const key of ["ArrowLeft", "Enter"]) await page.keyboard.press(key);
+    await expect.poll(() => page.locator("h1").textContent()).toBe("older");
   });
 
   test("the search box follows the address", async ({ open }) => {
@@ -97,6 +107,19 @@ describe("notices", () => {
     await expect.poll(() => page.getByText("TypeError, with no message.").count()).toBe(5);
     const [sleeping] = (await bide.api.listRuns({ dagId: "nap" })).items;
     expect(sleeping).toMatchObject({ taskCounts: { waiting: 1 }, longestWait: null });
+  });
+
+  test("the time that a run lay finished before a clear is not part of its duration", async ({ bide, open }) => {
+    const first = await bide.api.trigger("loose", { runId: "redone" }, wait);
+    const page = await open("/dags/loose/durations");
+    await loaded(page);
+    await bide.api.clearRun("loose", "redone");
+    const { startedAt, endedAt, idleMs } = await bide.api.getRun("loose", "redone", wait);
+    const took = formatSpan(Date.parse(endedAt!) - Date.parse(startedAt!) - idleMs);
+    expect([startedAt, idleMs > 0]).toEqual([first.startedAt, true]);
+    await expect.poll(() => page.locator(".figures dd").first().textContent()).toBe(took);
+    await page.locator(".durations a").click();
+    await page.getByText(`Took ${took}`).waitFor();
   });
 
   test("a request that hangs is noticed", async ({ open }) => {

@@ -52,8 +52,12 @@ export const circuitAddress = ({ dagId, taskId, key }: Circuit): CircuitAddress 
   key: key ?? undefined,
 });
 
-export const useCircuit = ({ dagId, taskId, key }: CircuitAddress): UseQueryResult<Circuit> =>
-  useQuery({ queryKey: ["circuit", dagId, taskId, key], queryFn: () => api.getCircuit(dagId, taskId, { key }) });
+export const useCircuit = ({ dagId, taskId, key }: CircuitAddress, enabled = true): UseQueryResult<Circuit> =>
+  useQuery({
+    queryKey: ["circuit", dagId, taskId, key],
+    queryFn: () => api.getCircuit(dagId, taskId, { key }),
+    enabled,
+  });
 
 /** Some detail of a run. That of a finished run is read again when the run changes, and otherwise seldom. */
 export function useRunDetail<Data>(run: Run, name: unknown[], read: () => Promise<Data>): UseQueryResult<Data> {

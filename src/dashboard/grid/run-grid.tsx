@@ -1,9 +1,10 @@
 import type { Grid } from "bide/client";
-import { type KeyboardEvent, memo, type ReactNode, useLayoutEffect, useMemo, useRef } from "react";
+import { memo, type ReactNode, useLayoutEffect, useMemo, useRef } from "react";
 import { looks } from "../format/states.ts";
 import { elapsedMs, formatSpan, formatTime } from "../format/time.ts";
 import { percent } from "../format/words.ts";
 import { RunLink } from "../ui/links.tsx";
+import { moveFocus } from "../ui/move-focus.ts";
 import { Glyph, Tile } from "../ui/state.tsx";
 import { useNow } from "../ui/use-now.ts";
 import { VirtualRows } from "../ui/virtual-rows.tsx";
@@ -13,22 +14,6 @@ type GridRun = Grid["items"][number];
 const CELL_PX = 22;
 const RUNS_PER_DATE_LABEL = 7;
 const HEAD_ROW = -1;
-
-const moves: Record<string, [rows: number, columns: number]> = {
-  ArrowUp: [-1, 0],
-  ArrowDown: [1, 0],
-  ArrowLeft: [0, -1],
-  ArrowRight: [0, 1],
-};
-
-/** The grid is one tab stop, and arrow keys move within it. */
-function moveFocus(event: KeyboardEvent<HTMLElement>): void {
-  const move = moves[event.key];
-  const [row, column] = (event.target as HTMLElement).dataset.cell?.split(",").map(Number) ?? [];
-  if (move === undefined || row === undefined || column === undefined) return;
-  event.preventDefault();
-  event.currentTarget.querySelector<HTMLElement>(`[data-cell="${row + move[0]},${column + move[1]}"]`)?.focus();
-}
 
 function RunHeads({ runs }: { runs: GridRun[] }): ReactNode {
   const nowMs = useNow();

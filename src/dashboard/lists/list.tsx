@@ -26,7 +26,8 @@ interface RowsProps<Item> {
   keyOf: (item: Item) => string;
   empty: ReactNode;
   labels?: PagerLabels;
-  children: (items: Item[]) => ReactNode;
+  /** A row that has left the list, and only keeps its place, is no longer brought up to date. */
+  children: (items: Item[], hasLeft: (item: Item) => boolean) => ReactNode;
 }
 
 function Rows<Item>({
@@ -40,8 +41,8 @@ function Rows<Item>({
   const [inDialog, setInDialog] = useState(false);
   const [kept, keep] = useState({ page, shown: page });
   const holds = (pointing || inDialog) && kept.shown.question === page.question && kept.shown.items.length > 0;
+  const latest = new Map(page.items.map((item) => [keyOf(item), item]));
   if (kept.page !== page || (!holds && kept.shown !== page)) {
-    const latest = new Map(page.items.map((item) => [keyOf(item), item]));
     const inPlace = kept.shown.items.map((item) => latest.get(keyOf(item)) ?? item);
     keep({ page, shown: holds ? { ...kept.shown, items: inPlace } : page });
   }
@@ -62,7 +63,7 @@ function Rows<Item>({
           </button>
         </div>
       )}
-      {items.length > 0 ? children(items) : empty}
+      {items.length > 0 ? children(items, (item) => !latest.has(keyOf(item))) : empty}
       <Pager nextCursor={nextCursor} labels={labels} />
     </div>
   );

@@ -8,6 +8,7 @@ import { Empty, Loaded } from "../../ui/feedback.tsx";
 import { Card, Facts } from "../../ui/layout.tsx";
 import { RunLink } from "../../ui/links.tsx";
 import { BY_AGE, Pager, useCursor } from "../../lists/pager.tsx";
+import { moveFocus } from "../../ui/move-focus.ts";
 import { Glyph } from "../../ui/state.tsx";
 import { Time } from "../../ui/time.tsx";
 import { usePageDag } from "./dag-context.ts";
@@ -35,18 +36,25 @@ function Chart({ runs }: { runs: RunSummary[] }): ReactNode {
           }}
         />
       </div>
-      <div className="durations">
+      <div
+        className="durations"
+        role="group"
+        aria-label="Runs, oldest first. Use the arrow keys to move."
+        onKeyDown={moveFocus}
+      >
         {axisTicks(longest, 5).map((ms) => (
           <div key={ms} className="level" style={{ bottom: percent(ms, longest) }} aria-hidden>
             <span className="nowrap">{ms === 0 ? "0" : formatSpan(ms)}</span>
           </div>
         ))}
-        {bars.map(({ run, ms }) => {
+        {bars.map(({ run, ms }, column) => {
           const label = `${formatTime(run.logicalDate)}: ${looks[run.state].label}, ${formatSpan(ms)}`;
           return (
             <RunLink
               key={run.runId}
               to={run}
+              data-cell={`0,${column}`}
+              tabIndex={run === newest.run ? 0 : -1}
               data-tone={looks[run.state].tone}
               style={{ height: percent(ms, longest) }}
               aria-label={label}

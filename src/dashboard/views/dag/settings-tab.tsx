@@ -9,7 +9,9 @@ import { Relative, Time } from "../../ui/time.tsx";
 import { SchemaOutline } from "../reference/schema-outline.tsx";
 import { hasTicks, usePageDag } from "./dag-context.ts";
 
-function Ticks({ dagId, nextTick }: { dagId: string; nextTick: string | null }): ReactNode {
+function Ticks(): ReactNode {
+  const { dagId, nextTick, timezone } = usePageDag();
+  const zone = <span className="muted small">{timezone}</span>;
   const next = useQuery({
     queryKey: ["ticks", dagId, nextTick],
     queryFn: () => api.listTicks(dagId, { limit: 5 }),
@@ -21,7 +23,7 @@ function Ticks({ dagId, nextTick }: { dagId: string; nextTick: string | null }):
   });
   return (
     <>
-      <Card title="Next ticks">
+      <Card title="Next ticks" aside={zone}>
         <Loaded query={next}>
           {({ items }) =>
             items.length === 0 ? (
@@ -30,7 +32,7 @@ function Ticks({ dagId, nextTick }: { dagId: string; nextTick: string | null }):
               <ol className="card-body thread">
                 {items.map((tick) => (
                   <li key={tick} className="row spread">
-                    <Time at={tick} />
+                    <Time at={tick} zone={timezone} />
                     <span className="muted">
                       <Relative at={tick} />
                     </span>
@@ -41,7 +43,7 @@ function Ticks({ dagId, nextTick }: { dagId: string; nextTick: string | null }):
           }
         </Loaded>
       </Card>
-      <Card title="Latest skipped ticks">
+      <Card title="Latest skipped ticks" aside={zone}>
         <Loaded query={skipped}>
           {({ items }) =>
             items.length === 0 ? (
@@ -51,7 +53,7 @@ function Ticks({ dagId, nextTick }: { dagId: string; nextTick: string | null }):
                 {items.map(({ first, count, reason }) => (
                   <li key={first}>
                     <strong>
-                      {plural(count, "tick")} from <Time at={first} />
+                      {plural(count, "tick")} from <Time at={first} zone={timezone} />
                     </strong>
                     <p className="muted">{withLocalTimes(reason)}</p>
                   </li>
@@ -105,7 +107,7 @@ export function SettingsTab(): ReactNode {
           </div>
         </Card>
       )}
-      {hasTicks(dag) && <Ticks dagId={dag.dagId} nextTick={dag.nextTick} />}
+      {hasTicks(dag) && <Ticks />}
     </div>
   );
 }

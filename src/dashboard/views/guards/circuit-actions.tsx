@@ -77,7 +77,7 @@ function OpenForm({ circuit }: Subject): ReactNode {
     >
       <p className="muted">While it is open, the task's code is not called. {whileOpen(circuit)}.</p>
       <UnknownKey circuit={circuit} />
-      <Field name="reason" label="Reason" hint="Optional.">
+      <Field name="reason" label="Reason" hint={isOpen ? "Optional. The present reason is dropped." : "Optional."}>
         {(labelled) => <input {...labelled} />}
       </Field>
       <Field name="duration" label="For how long" hint="From now, such as 30m or 2h. Until it is reset, if left blank.">

@@ -3,7 +3,7 @@ import type { Circuit, CircuitEvent, Page } from "bide/client";
 import type { ReactNode } from "react";
 import { circuitStates } from "../../../contract/states.ts";
 import { api } from "../../data/api.ts";
-import { type CircuitAddress, useCircuit } from "../../data/queries.ts";
+import { type CircuitAddress, circuitAddress, useCircuit } from "../../data/queries.ts";
 import { useSearchValue } from "../../data/use-search-value.ts";
 import type { Tone } from "../../format/states.ts";
 import { Empty, Loaded } from "../../ui/feedback.tsx";
@@ -39,6 +39,12 @@ async function readOpenFirst(search: string | undefined, cursor: string | undefi
   return { items: [...byName.values()], nextCursor: closed.nextCursor && CLOSED + closed.nextCursor };
 }
 
+/** A reset can take a circuit off the page, and its card must not go on saying that it is open. */
+function ListedCircuit({ listed, hasLeft }: { listed: Circuit; hasLeft: boolean }): ReactNode {
+  const own = useCircuit(circuitAddress(listed), hasLeft).data;
+  return <CircuitCard circuit={(hasLeft && own) || listed} />;
+}
+
 export function CircuitsPage(): ReactNode {
   const [state, stateChips] = useStateFilter(circuitStates);
   const search = useSearchText();
@@ -71,10 +77,10 @@ export function CircuitsPage(): ReactNode {
         </p>
       </PageHead>
       <List query={circuits} keyOf={circuitName} empty={<div className="card">{empty}</div>}>
-        {(items) => (
+        {(items, hasLeft) => (
           <div className="cards">
             {items.map((circuit) => (
-              <CircuitCard key={circuitName(circuit)} circuit={circuit} />
+              <ListedCircuit key={circuitName(circuit)} listed={circuit} hasLeft={hasLeft(circuit)} />
             ))}
           </div>
         )}

@@ -52,7 +52,7 @@ export function AuditPage(): ReactNode {
                       </RunLink>
                     )}
                   </td>
-                  <td className="muted">{withLocalTimes(withoutIds(detail))}</td>
+                  <td className="muted prose">{withLocalTimes(withoutIds(detail))}</td>
                 </tr>
               ))}
             </Table>

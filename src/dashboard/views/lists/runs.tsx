@@ -12,9 +12,17 @@ import { Badge, StateCounts } from "../../ui/state.tsx";
 import { Elapsed, Time } from "../../ui/time.tsx";
 import { usePageDag } from "../dag/dag-context.ts";
 
-const RunRow = memo(function RunRow({ run, withDag }: { run: RunSummary; withDag: boolean }): ReactNode {
+const RunRow = memo(function RunRow({
+  run,
+  withDag,
+  hasLeft,
+}: {
+  run: RunSummary;
+  withDag: boolean;
+  hasLeft: boolean;
+}): ReactNode {
   return (
-    <tr>
+    <tr data-left={hasLeft}>
       <td>
         <span className="inline">
           <Badge state={run.state} />
@@ -68,10 +76,10 @@ function RunList({ dagId }: { dagId?: string }): ReactNode {
   return (
     <Card title="Newest first" aside={filters}>
       <List query={runs} keyOf={keyOf} empty={empty} labels={BY_AGE}>
-        {(items) => (
+        {(items, hasLeft) => (
           <Table columns={["State", ...(dagId ? [] : ["DAG"]), "Run", "Logical date", "Trigger", "Duration", "Tasks"]}>
             {items.map((run) => (
-              <RunRow key={keyOf(run)} run={run} withDag={!dagId} />
+              <RunRow key={keyOf(run)} run={run} withDag={!dagId} hasLeft={hasLeft(run)} />
             ))}
           </Table>
         )}

@@ -37,10 +37,10 @@ export function Items({
     <>
       <Chips label="State" options={options} chosen={state} onChoose={(chosen) => choose(chosen ?? ALL)} />
       <List query={page} keyOf={({ mapIndex }) => String(mapIndex)} empty={null}>
-        {(items) => (
+        {(items, hasLeft) => (
           <ul className="items small">
             {items.map((item) => (
-              <li key={item.mapIndex}>
+              <li key={item.mapIndex} data-left={hasLeft(item)}>
                 <RunLink to={{ ...run, taskId, mapIndex: item.mapIndex }} keepScroll>
                   <Glyph state={item.state} />
                   <code>[{item.mapIndex}]</code>
