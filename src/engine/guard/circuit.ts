@@ -18,6 +18,8 @@ export const newCircuit = (spec: CircuitSpec): Circuit => ({ spec, failuresMs: [
 export function configureCircuit(state: GuardState, spec: CircuitSpec): Circuit {
   const known = state.circuit;
   const circuit = known ?? state.addCircuit(newCircuit(spec));
+  // A map can have 10,000 keys, and history has nothing to say of one that has not failed.
+  if (!known && spec.split) return circuit;
   // Through JSON, since the stored settings have lost their undefined fields.
   if (known && JSON.stringify(known.spec) === JSON.stringify(spec)) return circuit;
   circuit.spec = spec;

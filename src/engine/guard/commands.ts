@@ -89,6 +89,7 @@ export const guardRules: {
   resetCircuit(state, { spec, actor }) {
     const circuit = configureCircuit(state, spec);
     closeCircuit(state, circuit, actor);
+    state.circuitChanged();
     auditCircuit(state, actor, "circuit.reset", "reset");
     return view(state, circuit);
   },

@@ -60,3 +60,13 @@ test("outputs of 100 KB are written once, and neither read back nor sent to hist
   await kit.advance("1m");
   expect(totals(kit.usage()).bytes / (500 * 100_000)).toBeCloseTo(1, 1);
 });
+
+test("a circuit's key that never fails costs history nothing", async () => {
+  const flow = dag("flow");
+  const each = flow.task("list", { run: () => range(640) });
+  flow.task("each", { each, circuitBreaker: { maxFailures: 3, key: ({ index }) => String(index) }, run: () => 1 });
+  start([flow]);
+  expect(await (await trigger()).finish()).toMatchObject({ state: "success" });
+  await kit.advance("1h");
+  expect(kit.usage().d1RowsWritten).toBeLessThan(64);
+});
