@@ -81,6 +81,6 @@ export function axisTicks(spanMs: number, count: number): number[] {
 
 /** The engine's reasons and notes give times in UTC. */
 export const withLocalTimes = (text: string): string =>
-  text.replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{3})?Z/g, (time) =>
+  text.replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g, (time) =>
     Number.isNaN(Date.parse(time)) ? time : formatTime(time),
   );
