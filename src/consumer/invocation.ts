@@ -11,7 +11,7 @@ import { describeThrown } from "../engine/kernel/values/thrown.ts";
 /** The platform's 15 minutes, less time for a retry policy and the last report. */
 const LIFETIME_MS = 15 * 60_000 - 45_000;
 /** Subrequests are budgeted per invocation, and nothing says how many are left. So tasks are counted. */
-const MAX_TASKS = 10_000;
+const MAX_TASKS = 1_000;
 const MAX_TASKS_WITH_IO = 100;
 const MAX_CALLS = 800;
 

@@ -41,6 +41,10 @@ export interface InstanceRow
 
 const unlessNever = (time: number | undefined): number | undefined => (time === NEVER ? undefined : time);
 
+function copy<Fields, Name extends keyof Fields>(to: Fields, from: Pick<Fields, Name>, name: Name): void {
+  to[name] = from[name];
+}
+
 function addStatus(row: InstanceRow, status: Status): void {
   if (status.phase === "leased") {
     row.token = status.token;
@@ -53,10 +57,10 @@ function addStatus(row: InstanceRow, status: Status): void {
     row.wait = wait;
     row.dueAt = unlessNever(dueAt);
   } else if (status.phase === "ended") {
-    const { phase: _phase, output, ...rest } = status;
-    Object.assign(row, rest);
+    const { output } = status;
     if (typeof output === "object") Object.assign(row, { outputRow: output.row, outputBytes: output.bytes });
     else row.output = output;
+    for (const name in status) if (name !== "phase" && name !== "output") copy(row, status, name as "note");
   }
 }
 
@@ -65,7 +69,7 @@ function addTries(row: InstanceRow, tries: Tries): void {
   if (tries.beforeClear > 0) row.triesBeforeClear = tries.beforeClear;
   if (tries.isOpen) row.tryOpen = true;
   if (tries.whenHeld) row.whenHeld = true;
-  for (const name of optionalFields) if (tries[name] !== undefined) Object.assign(row, { [name]: tries[name] });
+  for (const name of optionalFields) if (tries[name] !== undefined) copy(row, tries, name);
   for (const name of counters) if (tries[name] > 0) row[name] = tries[name];
 }
 

@@ -1,16 +1,12 @@
 import { putJson, readJson, type Store } from "./store.ts";
 
-interface Part {
-  fields: object;
-  /** Undefined for a part whose changes are not worth a write of their own. */
-  saved: string | undefined;
-}
-
 /** An object's `meta` row. Each owner of state takes a part, which it alone can reach, and is saved when that changes. */
 export class Meta {
   readonly #store: Store;
   readonly #stored: Record<string, unknown>;
-  readonly #parts: Part[] = [];
+  readonly #parts: object[] = [];
+  readonly #lazyParts: object[] = [];
+  #saved = "[]";
   #mustSave = false;
 
   constructor(store: Store) {
@@ -21,14 +17,15 @@ export class Meta {
   /** `defaults` names every field of the part. */
   part<Fields extends object>(defaults: Fields): Fields {
     const fields = this.#read(defaults);
-    this.#parts.push({ fields, saved: JSON.stringify(fields) });
+    this.#parts.push(fields);
+    this.#saved = JSON.stringify(this.#parts);
     return fields;
   }
 
   /** A part that is saved only along with others, since losing its latest changes does no harm. */
   lazyPart<Fields extends object>(defaults: Fields): Fields {
     const fields = this.#read(defaults);
-    this.#parts.push({ fields, saved: undefined });
+    this.#lazyParts.push(fields);
     return fields;
   }
 
@@ -37,14 +34,11 @@ export class Meta {
   }
 
   save(): void {
-    let hasChanged = this.#mustSave;
+    const text = JSON.stringify(this.#parts);
+    if (text === this.#saved && !this.#mustSave) return;
+    this.#saved = text;
     this.#mustSave = false;
-    for (const part of this.#parts) {
-      const text = part.saved && JSON.stringify(part.fields);
-      hasChanged ||= text !== part.saved;
-      part.saved = text;
-    }
-    if (hasChanged) putJson(this.#store, "meta", Object.assign({}, ...this.#parts.map(({ fields }) => fields)));
+    putJson(this.#store, "meta", Object.assign({}, ...this.#parts, ...this.#lazyParts));
   }
 
   #read<Fields extends object>(defaults: Fields): Fields {
