@@ -29,11 +29,14 @@ export const model: Section = {
   async run({ report, quick, cases }) {
     const named = cases.flatMap((name) => scenarios[name] ?? []);
     const chosen = (named.length > 0 ? named : Object.values(scenarios)).filter((each) => !(quick && large.has(each)));
+    const overRange = cases.includes("range") || (cases.length === 0 && !quick);
     const rows: string[][] = [];
     for (const scenario of chosen) {
       const figures = await scenario({});
-      for (const { name, value, unit, target } of figures) report.figure(name, value, unit, target);
-      if (!cases.includes("range")) continue;
+      if (!overRange) {
+        for (const { name, value, unit, target } of figures) report.figure(name, value, unit, target);
+        continue;
+      }
       const columns = [await scenario(range.fast), figures, await scenario(range.slow)];
       for (const [row, { name, unit }] of figures.entries()) {
         rows.push([name, ...columns.map((column) => withUnit(column[row]?.value ?? NaN, unit))]);

@@ -44,7 +44,7 @@ export class Lessons {
   #saved: Map<string, TaskCost>;
   #waryUntil: number;
   #isWorthSaving = false;
-  /** To forget it would cost an execution. */
+  /** To forget it would cost an execution, or a ticket's time. */
   #isVital = false;
 
   constructor(state: ObjectState, specs: ReadonlyMap<string, TaskSpec>) {
@@ -116,7 +116,8 @@ export class Lessons {
         ? { ms, late: 0 }
         : { ...known, late };
     this.#pickups.set(lane, next);
-    this.#isWorthSaving ||= next.ms !== known?.ms || next.late !== known.late;
+    // A runner may have done the work already, and then no send to history follows.
+    this.#isVital ||= next.ms !== known?.ms || next.late !== known.late;
   }
 
   save(what: "vital" | "all"): void {
