@@ -19,7 +19,7 @@ const sectionHelp = sections.map(
     `  ${name.padEnd(11)}${about}${cases ? `\n${" ".repeat(13)}Cases: ${cases.join(", ")}` : ""}`,
 );
 const program = new Command("npm run bench --")
-  .addArgument(new Argument("[names...]", "sections, and cases of them (default: all but mixes, all-due and soak)"))
+  .addArgument(new Argument("[names...]", "sections, and cases of them (default: all but the long ones)"))
   .option("--only <engines>", `the engines of "peers": ${peerNames.join(",")}`, readPeers)
   .option("--quick", "small sizes, to see that a section works")
   .option("--all", "every section, also the long ones")
@@ -57,7 +57,7 @@ for (const section of chosen) {
       cases: namedCases.length > 0 ? namedCases : allCases,
       peers: options.only ?? [...peerNames],
     });
-    if (options.write) await writeDocs(section.name, report);
+    if (options.write && !section.printsOnly) await writeDocs(section.name, report);
   } catch (error) {
     console.error(error);
     missed.push(`${section.name} failed before its end`);

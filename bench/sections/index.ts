@@ -6,7 +6,7 @@ import { cron } from "./cron.ts";
 import { growth } from "./growth.ts";
 import { history } from "./history.ts";
 import { memory } from "./memory.ts";
-import { mixes } from "./mixes.ts";
+import { everyMix, mixes } from "./mixes.ts";
 import { model } from "./model.ts";
 import { parked } from "./parked.ts";
 import { peers } from "./peers.ts";
@@ -36,6 +36,7 @@ export const sections: Section[] = [
   model,
   prices,
   mixes,
+  everyMix,
   allDue,
   soak,
 ];

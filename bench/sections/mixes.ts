@@ -57,23 +57,20 @@ const measures = [
 
 /** The small size of the first two is one whole page. */
 const trials: Record<string, { axis: Axis; items: number; count: number }> = {
-  items: { axis: "items", items: 640, count: allMixes.length },
-  runs: { axis: "runs", items: 640, count: allMixes.length },
-  "most-items": { axis: "items", items: 10_000, count: 12 },
-  "most-runs": { axis: "runs", items: 10_000, count: 12 },
+  items: { axis: "items", items: 640, count: 48 },
+  runs: { axis: "runs", items: 640, count: 48 },
+  "most-items": { axis: "items", items: 10_000, count: 4 },
+  "most-runs": { axis: "runs", items: 10_000, count: 4 },
 };
 
-export const mixes: Section = {
-  name: "mixes",
-  about: "ten times the items, keys or runs, for every mix of a map's features",
-  cases: Object.keys(trials),
-  long: true,
-  async run({ report, quick, cases }) {
+const measureMixes =
+  (takesAll: boolean): Section["run"] =>
+  async ({ report, quick, cases }) => {
     // Otherwise the first small size pays for compiling the engine.
     for (const mix of sampleOfMixes(4, SEED)) await costOf(mix, "items", 200);
     const rows = [["Ten times", "Measure", "Median", "Mixes past the target", "The worst mix"]];
     for (const [, { axis, items, count }] of Object.entries(trials).filter(([name]) => cases.includes(name))) {
-      const chosen = sampleOfMixes(quick ? 3 : count, SEED);
+      const chosen = sampleOfMixes(quick ? 3 : takesAll && items < 10_000 ? allMixes.length : count, SEED);
       const grown = await inSequence(chosen.length, (at) => growthOf(chosen[at] as Mix, axis, items));
       const title = `To ${formatNumber(axis === "items" ? items : items / 2)} ${axis}`;
       for (const [key, what, unit, atMost] of measures) {
@@ -91,5 +88,20 @@ export const mixes: Section = {
       }
     }
     report.table(rows);
-  },
+  };
+
+export const mixes: Section = {
+  name: "mixes",
+  about: "ten times the items, keys or runs, for a sample of the mixes of a map's features",
+  cases: Object.keys(trials),
+  long: true,
+  run: measureMixes(false),
+};
+
+export const everyMix: Section = {
+  ...mixes,
+  name: "every-mix",
+  about: "the same for all of them",
+  printsOnly: true,
+  run: measureMixes(true),
 };

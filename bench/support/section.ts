@@ -16,5 +16,7 @@ export interface Section {
   cases?: string[];
   /** Left out unless it is named, or `--all` is given. */
   long?: boolean;
+  /** The manual has no table for it. */
+  printsOnly?: boolean;
   run(context: SectionContext): Promise<void>;
 }

@@ -9,7 +9,7 @@ import {
   type Report,
 } from "../contract/protocol.ts";
 import { CallClock } from "./call-clock.ts";
-import { addressOf, Execution, type Workplace } from "./execution.ts";
+import { addressOf, Execution, type Workplace } from "./task/execution.ts";
 import { Guards } from "./guards.ts";
 import type { Invocation } from "./invocation.ts";
 import { runJob } from "./jobs.ts";

@@ -3,9 +3,9 @@ import { JOB_TIMEOUT_MS, type Job, type JobResult } from "../contract/protocol.t
 import { parseParams } from "../define/params/check.ts";
 import { HttpError } from "../define/policy/http-error.ts";
 import { askedWaitMs } from "../define/policy/slow-down.ts";
-import { Scope } from "./context.ts";
-import type { Workplace } from "./execution.ts";
-import { describeError } from "./failure.ts";
+import { Scope } from "./task/context.ts";
+import type { Workplace } from "./task/execution.ts";
+import { describeError } from "./task/failure.ts";
 import { withinLimit } from "../engine/kernel/time/time-limit.ts";
 
 type Of<Type extends Job["type"]> = Extract<Job, { type: Type }>;

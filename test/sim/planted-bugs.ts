@@ -62,7 +62,7 @@ export const plantedBugs: Record<string, PlantedBug> = {
     breaks: ["idle"],
   },
   keyFollowsPlace: {
-    file: "src/consumer/context.ts",
+    file: "src/consumer/task/context.ts",
     right: "itemKey ?? (item === undefined ? mapIndex : digestJson(item))",
     wrong: "mapIndex",
     breaks: ["keys"],

@@ -1,6 +1,6 @@
 import type { ExchangeReply, Ticket } from "../../contract/protocol.ts";
 import type { Instance, Run } from "./model/run.ts";
-import type { Load } from "./storage/load.ts";
+import type { Load } from "./memory/load.ts";
 
 /** What the object does once the commit is durable. */
 export interface Effects {

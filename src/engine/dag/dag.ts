@@ -10,7 +10,7 @@ import { Commit } from "./commit.ts";
 import { channels } from "./model/channels.ts";
 import { Graphs } from "./storage/graphs.ts";
 import { Params } from "./storage/params.ts";
-import { Residency } from "./storage/residency.ts";
+import { Residency } from "./memory/residency.ts";
 import { Retention } from "./storage/retention.ts";
 import { RunRows } from "./storage/run-rows.ts";
 import { Space } from "./storage/space.ts";

@@ -11,7 +11,7 @@ import { assetRunDueAt, runOnAssets } from "./starts/assets.ts";
 import { syncSchedule } from "./starts/schedule-change.ts";
 import { runDueTick } from "./starts/schedule.ts";
 import { watchSpace } from "./starts/space.ts";
-import { makeRoom } from "./storage/eviction.ts";
+import { makeRoom } from "./memory/eviction.ts";
 import { evaluate } from "./tasks/activation.ts";
 import { mapNextWaiting } from "./tasks/mapping.ts";
 import { fillSlots } from "./tasks/move.ts";

@@ -117,6 +117,19 @@ describe("with the model's default times", () => {
     expect(kit.alerts.map(({ kind }) => kind)).toEqual(["circuit_opened"]);
   });
 
+  test("slow items that fill every runner leave a place for a poke", async () => {
+    const pokes: number[] = [];
+    const flow = dag("busy");
+    const each = flow.task("list", { run: () => Array.from({ length: 600 }, (_, item) => item) });
+    flow.task("work", { each, run: ({ signal }) => kit.request("47s", signal) });
+    flow.sensor("watch", { interval: "10s", timeout: "1h", poke: () => pokes.push(kit.now.getTime()) > 8 });
+    const kit: TestKit = createTestKit({ dags: [flow], maxRunners: 8, platform: "cloudflare" });
+    await kit.trigger(flow);
+    await kit.advance("2m");
+    expect(pokes).toHaveLength(9);
+    expect(Math.max(...pokes.slice(1).map((atMs, before) => atMs - pokes[before]!))).toBeLessThanOrEqual(11_000);
+  });
+
   test("two DAGs that share a pool take their turns in order, though each hands its slots on", async () => {
     const starts: string[] = [];
     const [early, urgent] = ["early", "urgent"].map((id, priority) => {

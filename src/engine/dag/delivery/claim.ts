@@ -1,11 +1,12 @@
 // Handing ready work to a consumer.
 import type { ExchangeReply, ExchangeRequest } from "../../../contract/protocol.ts";
 import type { Dag } from "../dag.ts";
+import { firstReadyPage } from "../memory/away.ts";
 import type { Instance } from "../model/run.ts";
-import { firstReadyPage } from "../storage/away.ts";
 import type { Lane } from "../work/lane.ts";
+import { EXPRESS_RUNNER } from "../work/runners.ts";
 import { claimJobs } from "./job-leases.ts";
-import { Allowance } from "./pacing.ts";
+import { Allowance, isUrgent } from "./pacing.ts";
 import { Parcel } from "./parcel.ts";
 
 /** Runs that were set aside come back when there is room, or else when the lane has nothing better. */
@@ -27,7 +28,7 @@ function nextIn(dag: Dag, lane: Lane): Instance | undefined {
 
 /** Returns whether the parcel's one lease must have the invocation to itself. */
 function takeLoner(dag: Dag, request: ExchangeRequest, parcel: Parcel, allowance: Allowance): boolean {
-  if (!request.idle) return false;
+  if (!request.idle || request.runnerId === EXPRESS_RUNNER) return false;
   const lane = dag.lanes.get(request.lane);
   const suspect = lane.nextAlone();
   const next = suspect && allowance.fits(suspect) ? suspect : nextIn(dag, lane);
@@ -37,9 +38,11 @@ function takeLoner(dag: Dag, request: ExchangeRequest, parcel: Parcel, allowance
   return parcel.leases.length > 0;
 }
 
-function fill(dag: Dag, lane: Lane, parcel: Parcel, allowance: Allowance): void {
+function fill(dag: Dag, { lane: name, runnerId }: ExchangeRequest, parcel: Parcel, allowance: Allowance): void {
+  const lane = dag.lanes.get(name);
   for (let next; parcel.length < dag.sizes.replyLength && (next = nextIn(dag, lane));) {
     if (!allowance.fits(next) || allowance.needsSolitude(next)) return;
+    if (runnerId === EXPRESS_RUNNER && !isUrgent(dag, lane, next)) return;
     allowance.take(next);
     lane.countTurn();
     parcel.add(next);
@@ -56,7 +59,7 @@ export function claim(dag: Dag, request: ExchangeRequest, revoked: number[], cpu
   const alone = want > 0 && takeLoner(dag, request, parcel, allowance);
   const jobs = alone ? [] : claimJobs(dag, lane, allowance.freeSlots, parcel);
   allowance.takeJobs(jobs.length);
-  if (!alone && want > 0) fill(dag, dag.lanes.get(lane), parcel, allowance);
+  if (!alone && want > 0) fill(dag, request, parcel, allowance);
 
   const notices = dag.notices.takeDeliveries(parcel.asksGuards);
   const reply: ExchangeReply = { leases: parcel.leases, jobs, revoked, notices, atMs: dag.now, leaseMs };

@@ -7,7 +7,7 @@ import type { Dispatcher } from "../work/dispatcher.ts";
 import type { Lane } from "../work/lane.ts";
 import { RUNNER_START_MS } from "../work/runners.ts";
 import { claim } from "./claim.ts";
-import { isSlow } from "./pacing.ts";
+import { isSlow, isUrgent } from "./pacing.ts";
 
 /** A ticket is overdue this long after a quarter more than its usual time. */
 const OVERDUE_MS = 500;
@@ -96,7 +96,8 @@ function dispatchLane(dag: Dag, name: string, dispatcher: Dispatcher): number {
   const overdueAt = Math.min(dispatcher.ticketsSince, now) + 1.25 * pickupMs + OVERDUE_MS;
   const isTime = overdueAt <= now || isWorthHurrying(dag, name, dispatcher, wanted, next);
   if (!isTime && pickupMs > OVERDUE_MS) dag.outbox.putOff(overdueAt);
-  for (const id of isTime ? dispatcher.runners.start(wanted) : []) effects.runners.push({ id, lane: name });
+  for (const id of isTime ? dispatcher.runners.start(wanted, !next || isUrgent(dag, lane, next)) : [])
+    effects.runners.push({ id, lane: name });
   callTickets(Math.max(1, wanted - dispatcher.runners.startingCount));
   return Math.min(dispatcher.resendAt, isTime ? now + RUNNER_START_MS : overdueAt);
 }

@@ -3,6 +3,7 @@
 import type { ExchangeRequest } from "../../../contract/protocol.ts";
 import type { Dag } from "../dag.ts";
 import type { Instance } from "../model/run.ts";
+import type { Lane } from "../work/lane.ts";
 import type { TaskCost } from "../work/lessons.ts";
 
 /** One reply's tasks compute for about this long at most, so that heartbeats are not held up. */
@@ -20,6 +21,10 @@ const LONGEST_SILENCE_MS = 330_000;
 
 export const isSlow = (cost: TaskCost | undefined): boolean =>
   cost !== undefined && cost.waitMs + cost.cpuMs >= SLOW_TASK_MS;
+
+/** Whether what is next in a lane has a time to keep, or is live work that a backfill would hold up. */
+export const isUrgent = ({ runs: { load } }: Dag, lane: Lane, next: Instance): boolean =>
+  lane.isNextPunctual || (!next.isBackfill && load.busyWeight(true) > load.busyWeight(false));
 
 /** A task that is known to compute for long, or keeps getting lost, has longer before it is taken for lost. */
 export function leaseMsFor({ settings: { leaseMs }, lessons }: Dag, { shape, tries }: Instance): number {

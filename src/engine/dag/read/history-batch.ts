@@ -6,7 +6,7 @@ import { NEVER } from "../../kernel/storage/store.ts";
 import { clip, iso } from "../../kernel/values/text.ts";
 import type { Dag } from "../dag.ts";
 import type { Instance, InstancePage, Run } from "../model/run.ts";
-import { putAwayIdle } from "../storage/eviction.ts";
+import { putAwayIdle } from "../memory/eviction.ts";
 import { waits } from "../waits/table.ts";
 import { summarizeRun } from "./runs.ts";
 

@@ -121,6 +121,11 @@ export class Lane {
     return undefined;
   }
 
+  /** Of what `next` has just given. */
+  get isNextPunctual(): boolean {
+    return this.#order.peek()?.isPunctual ?? false;
+  }
+
   nextAlone(): Instance | undefined {
     return this.#alone.values().next().value;
   }

@@ -3,7 +3,7 @@ import type { ObjectState } from "../../kernel/storage/object-state.ts";
 import { distinctParts, sortable } from "../../kernel/storage/store.ts";
 import type { Instance, Run } from "../model/run.ts";
 import { prefixes } from "../storage/keys.ts";
-import type { WorkCounter } from "../storage/load.ts";
+import type { WorkCounter } from "../memory/load.ts";
 import { Lane } from "./lane.ts";
 import type { Slots } from "./slots.ts";
 

@@ -5,6 +5,10 @@ export const RUNNER_START_MS = 2_000;
 /** It may still be computing, or waiting for a late alarm, and a start would then wait too. */
 const AVOID_MS = 5 * 60_000;
 
+/** The runner that takes only urgent work, so that slow tasks cannot fill them all. Few runners have none to spare. */
+export const EXPRESS_RUNNER = "express";
+const FEWEST_WITH_EXPRESS = 8;
+
 /**
  * The RunnerObjects that work for one lane, so that there are never more than `maxRunners`. Not stored.
  * They are numbered, and the lowest free numbers are used, since an object that exists starts much sooner than a new one.
@@ -39,12 +43,19 @@ export class Runners {
   }
 
   /** Returns the ids of those to start, so that this many are on their way. */
-  start(wanted: number): string[] {
+  start(wanted: number, isUrgent: boolean): string[] {
     const { now } = this.#clock;
     this.#dropSilent(this.#starting);
     if (this.#starting.size >= wanted) return [];
     this.#dropSilent(this.#working);
-    const most = Math.min(wanted, this.#settings.maxRunners - this.#working.size);
+    const { maxRunners } = this.#settings;
+    const isReserved =
+      maxRunners >= FEWEST_WITH_EXPRESS && !this.#working.has(EXPRESS_RUNNER) && !this.#starting.has(EXPRESS_RUNNER);
+    const most = Math.min(wanted, maxRunners - this.#working.size - Number(isReserved));
+    if (isReserved && isUrgent && most <= 0) {
+      this.#starting.set(EXPRESS_RUNNER, now + RUNNER_START_MS);
+      return [EXPRESS_RUNNER];
+    }
     const ids: string[] = [];
     for (let number = 0; this.#starting.size < most; number++) {
       const id = String(number);

@@ -8,9 +8,9 @@ import type { Status } from "../model/status.ts";
 import { addToTally, emptyTally } from "../model/tally.ts";
 import { asleepEntry, awayEntries, countAway } from "./away.ts";
 import { ChannelLists } from "./channel-lists.ts";
-import { pageInKey, place, prefixes } from "./keys.ts";
+import { pageInKey, place, prefixes } from "../storage/keys.ts";
 import { Load, type WorkCounter } from "./load.ts";
-import type { RunRows } from "./run-rows.ts";
+import type { RunRows } from "../storage/run-rows.ts";
 import { Timers } from "./timers.ts";
 import { Unsent } from "./unsent.ts";
 

@@ -1,17 +1,17 @@
 // One lease, from `when` through the circuit and the pool to the task's code and its outcome.
-import { limits } from "../contract/limits.ts";
-import type { Admission, GuardRequest, InstanceAddress, Lease, Outcome, Report } from "../contract/protocol.ts";
-import type { TaskContext, TaskDefinition } from "../define/definition.ts";
-import { FailError } from "../define/errors.ts";
-import { circuitObjectName, poolObjectName } from "../engine/kernel/names.ts";
-import { NEVER } from "../engine/kernel/storage/store.ts";
-import { withinLimit } from "../engine/kernel/time/time-limit.ts";
-import { encodeJson } from "../engine/kernel/values/json.ts";
-import { formatValue } from "../engine/kernel/values/thrown.ts";
+import { limits } from "../../contract/limits.ts";
+import type { Admission, GuardRequest, InstanceAddress, Lease, Outcome, Report } from "../../contract/protocol.ts";
+import type { TaskContext, TaskDefinition } from "../../define/definition.ts";
+import { FailError } from "../../define/errors.ts";
+import { circuitObjectName, poolObjectName } from "../../engine/kernel/names.ts";
+import { NEVER } from "../../engine/kernel/storage/store.ts";
+import { withinLimit } from "../../engine/kernel/time/time-limit.ts";
+import { encodeJson } from "../../engine/kernel/values/json.ts";
+import { formatValue } from "../../engine/kernel/values/thrown.ts";
 import { Scope } from "./context.ts";
 import { describeError, notYet, onThrow, verdictOf, type Attempt } from "./failure.ts";
-import type { Guards } from "./guards.ts";
-import type { Invocation } from "./invocation.ts";
+import type { Guards } from "../guards.ts";
+import type { Invocation } from "../invocation.ts";
 import { fitsLease } from "./lease-fit.ts";
 import { isSpentBudget } from "./spent-budget.ts";
 import type { TaskLog } from "./task-log.ts";

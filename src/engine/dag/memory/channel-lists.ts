@@ -2,7 +2,7 @@ import { distinctParts, NEVER, type Store } from "../../kernel/storage/store.ts"
 import { channels } from "../model/channels.ts";
 import type { Instance, InstancePage, Run } from "../model/run.ts";
 import { channelOf, type Status } from "../model/status.ts";
-import { keys, pageInKey, place } from "./keys.ts";
+import { keys, pageInKey, place } from "../storage/keys.ts";
 
 const entryOf = (channel: string, { run, number }: InstancePage): string =>
   keys.channel(channel) + place(run.header.seq, number);

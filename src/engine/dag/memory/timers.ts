@@ -1,7 +1,7 @@
 import type { ObjectState } from "../../kernel/storage/object-state.ts";
 import { dueRange, firstTime, NEVER } from "../../kernel/storage/store.ts";
 import type { InstancePage, Run } from "../model/run.ts";
-import { pageInKey, prefixes } from "./keys.ts";
+import { pageInKey, prefixes } from "../storage/keys.ts";
 
 /** When the next timer of a run or an instance is due. These are bounds: a timer that has gone is noticed when it comes. */
 export class Timers {

@@ -1,10 +1,10 @@
 // Each execution has its own params and inputs, so that no task sees another's changes. It pays for those that it reads.
-import type { Lease, LeasedRun } from "../contract/protocol.ts";
-import type { ErrorView } from "../contract/views/common.ts";
-import type { DagDefinition } from "../define/definition.ts";
-import { FailError } from "../define/errors.ts";
-import { parseParams } from "../define/params/check.ts";
-import { fromParams, hasKeptParams } from "./kept-values.ts";
+import type { Lease, LeasedRun } from "../../contract/protocol.ts";
+import type { ErrorView } from "../../contract/views/common.ts";
+import type { DagDefinition } from "../../define/definition.ts";
+import { FailError } from "../../define/errors.ts";
+import { parseParams } from "../../define/params/check.ts";
+import { fromParams, hasKeptParams } from "../kept-values.ts";
 
 /** Gives `target` a field that is worked out when it is first read, and is an ordinary one from then on. */
 function defineLazily(target: object, name: string, make: () => unknown): void {

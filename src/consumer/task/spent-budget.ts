@@ -1,4 +1,4 @@
-import { formatThrown } from "../engine/kernel/values/thrown.ts";
+import { formatThrown } from "../../engine/kernel/values/thrown.ts";
 
 /** Cloudflare's words for an invocation that has made all the subrequests, or all the D1 queries, that it may. */
 const SPENT = /Too many (subrequests|API requests by single worker invocation)/i;

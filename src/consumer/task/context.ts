@@ -1,11 +1,11 @@
 // What user code receives. The costly parts are made on first use, since most tasks touch few of them.
-import type { Lease } from "../contract/protocol.ts";
-import type { ErrorView } from "../contract/views/common.ts";
-import type { DagDefinition, Log, TaskContext } from "../define/definition.ts";
-import { FailError } from "../define/errors.ts";
-import { makeEventKey } from "../engine/kernel/secrets/event-key.ts";
-import { digestJson } from "../engine/kernel/values/digest.ts";
-import type { Invocation } from "./invocation.ts";
+import type { Lease } from "../../contract/protocol.ts";
+import type { ErrorView } from "../../contract/views/common.ts";
+import type { DagDefinition, Log, TaskContext } from "../../define/definition.ts";
+import { FailError } from "../../define/errors.ts";
+import { makeEventKey } from "../../engine/kernel/secrets/event-key.ts";
+import { digestJson } from "../../engine/kernel/values/digest.ts";
+import type { Invocation } from "../invocation.ts";
 import { ownInputs, ownParams } from "./own-copies.ts";
 import { TaskLog } from "./task-log.ts";
 

@@ -4,7 +4,7 @@ import { clip } from "../../kernel/values/text.ts";
 import type { Instance, InstancePage, Run } from "../model/run.ts";
 import { addToTally, countIn } from "../model/tally.ts";
 import { waits } from "../waits/table.ts";
-import { keys, pageInKey, place, prefixes } from "./keys.ts";
+import { keys, pageInKey, place, prefixes } from "../storage/keys.ts";
 
 /** A running run is listed even with no timer, so that `overlap` finds it. */
 export function asleepEntry(run: Run): string | undefined {

@@ -1,6 +1,6 @@
 import type { ObjectState } from "../../kernel/storage/object-state.ts";
 import type { InstancePage, Run } from "../model/run.ts";
-import { pageInKey, place, prefixes } from "./keys.ts";
+import { pageInKey, place, prefixes } from "../storage/keys.ts";
 
 export interface ListedPage {
   key: string;

@@ -1,7 +1,7 @@
 // During a deploy, a Worker's code can be newer or older than that of the object which gave it a lease.
-import type { Lease, LeasedRun } from "../contract/protocol.ts";
-import type { DagDefinition, TaskDefinition } from "../define/definition.ts";
-import { fromParams } from "./kept-values.ts";
+import type { Lease, LeasedRun } from "../../contract/protocol.ts";
+import type { DagDefinition, TaskDefinition } from "../../define/definition.ts";
+import { fromParams } from "../kept-values.ts";
 
 function findsNewDefault({ spec }: DagDefinition, { params: json, pinnedParams: pinned }: LeasedRun): boolean {
   try {

@@ -1,12 +1,12 @@
-import type { LogLine } from "../contract/history.ts";
-import { byteLength } from "../engine/kernel/values/json.ts";
-import { limits } from "../contract/limits.ts";
-import type { Lease, LogChunk } from "../contract/protocol.ts";
-import type { LogLevel } from "../contract/states.ts";
-import { clip } from "../engine/kernel/values/text.ts";
-import { formatValue } from "../engine/kernel/values/thrown.ts";
-import type { Log } from "../define/definition.ts";
-import type { Invocation } from "./invocation.ts";
+import type { LogLine } from "../../contract/history.ts";
+import { byteLength } from "../../engine/kernel/values/json.ts";
+import { limits } from "../../contract/limits.ts";
+import type { Lease, LogChunk } from "../../contract/protocol.ts";
+import type { LogLevel } from "../../contract/states.ts";
+import { clip } from "../../engine/kernel/values/text.ts";
+import { formatValue } from "../../engine/kernel/values/thrown.ts";
+import type { Log } from "../../define/definition.ts";
+import type { Invocation } from "../invocation.ts";
 
 /** What a line's time and level add to it. */
 const LINE_BYTES = 30;

@@ -1,17 +1,17 @@
 // From what a task threw, or a sensor's "not yet", to an outcome.
-import type { Decision } from "../contract/decision.ts";
-import type { Lease, Outcome, RescheduleAnswer, RescheduleRequest } from "../contract/protocol.ts";
-import type { ErrorView } from "../contract/views/common.ts";
-import type { TaskContext, TaskDefinition } from "../define/definition.ts";
-import { FailError, SkipError } from "../define/errors.ts";
-import { judgeReschedule } from "../engine/guard/reschedule.ts";
-import { taskObjectName } from "../engine/kernel/names.ts";
-import { NEVER } from "../engine/kernel/storage/store.ts";
-import { backoffMs } from "../engine/kernel/time/backoff.ts";
-import { clip, iso } from "../engine/kernel/values/text.ts";
-import { describeThrown, formatThrown, isInstance } from "../engine/kernel/values/thrown.ts";
-import { GUARD_RETRY_DELAYS_MS } from "./guards.ts";
-import type { Invocation } from "./invocation.ts";
+import type { Decision } from "../../contract/decision.ts";
+import type { Lease, Outcome, RescheduleAnswer, RescheduleRequest } from "../../contract/protocol.ts";
+import type { ErrorView } from "../../contract/views/common.ts";
+import type { TaskContext, TaskDefinition } from "../../define/definition.ts";
+import { FailError, SkipError } from "../../define/errors.ts";
+import { judgeReschedule } from "../../engine/guard/reschedule.ts";
+import { taskObjectName } from "../../engine/kernel/names.ts";
+import { NEVER } from "../../engine/kernel/storage/store.ts";
+import { backoffMs } from "../../engine/kernel/time/backoff.ts";
+import { clip, iso } from "../../engine/kernel/values/text.ts";
+import { describeThrown, formatThrown, isInstance } from "../../engine/kernel/values/thrown.ts";
+import { GUARD_RETRY_DELAYS_MS } from "../guards.ts";
+import type { Invocation } from "../invocation.ts";
 
 export interface Attempt {
   invocation: Invocation;
