@@ -1,7 +1,7 @@
 // Wrangler runs this before every `dev` reload and `deploy`, so it does nothing when no source is newer than the build.
 import { globSync, statSync } from "node:fs";
 
-const SOURCES = ["src/{dashboard,client,core}/**", "package-lock.json"];
+const SOURCES = ["src/{dashboard,client,contract,engine}/**", "package-lock.json"];
 
 const modifiedMs = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const builtMs = modifiedMs("dist/dashboard/index.html");

@@ -17,8 +17,9 @@ export const wait = { wait: "50s" };
 /** Not dist/dashboard, which may be stale, or be built again by another test while these run. */
 function buildDashboard() {
   const folder = mkdtempSync(join(tmpdir(), "bide-dashboard-"));
-  const vite = ["node_modules/vite/bin/vite.js", "build", "src/dashboard", "--outDir", folder];
-  execFileSync(process.execPath, vite);
+  // Vite's command allows one build at a time, so this calls its API.
+  const options = JSON.stringify({ root: "src/dashboard", logLevel: "warn", build: { outDir: folder, emptyOutDir: false } });
+  execFileSync(process.execPath, ["--input-type=module", "-e", `await (await import("vite")).build(${options})`]);
   return folder;
 }
 
