@@ -40,6 +40,7 @@ export function resolveValues(
   reply: ExchangeReply,
   had: ReadonlyMap<string, KeptValue>,
 ): void {
+  if (!reply.values && had.size === 0) return;
   const used = new Map<string, KeptValue>();
   const find = (text: string | undefined): KeptValue | undefined => {
     if (!text?.startsWith(VALUE_REFERENCE)) return undefined;

@@ -18,7 +18,11 @@ export const wait = { wait: "50s" };
 function buildDashboard() {
   const folder = mkdtempSync(join(tmpdir(), "bide-dashboard-"));
   // Vite's command allows one build at a time, so this calls its API.
-  const options = JSON.stringify({ root: "src/dashboard", logLevel: "warn", build: { outDir: folder, emptyOutDir: false } });
+  const options = JSON.stringify({
+    root: "src/dashboard",
+    logLevel: "warn",
+    build: { outDir: folder, emptyOutDir: false },
+  });
   execFileSync(process.execPath, ["--input-type=module", "-e", `await (await import("vite")).build(${options})`]);
   return folder;
 }

@@ -60,22 +60,23 @@ function lazyCopy(template: Record<string, unknown>): object {
   return frozenLike(template, copy);
 }
 
+const parse = (dag: DagDefinition, run: LeasedRun): unknown => parseParams(dag, run.params, run.pinnedParams);
+
 /** Throws if today's schema refuses the run's params. */
 export function ownParams(dag: DagDefinition, run: LeasedRun): unknown {
-  const parse = (): unknown => parseParams(dag, run.params, run.pinnedParams);
-  if (!hasKeptParams(run)) return parse();
+  if (!hasKeptParams(run)) return parse(dag, run);
   const template = fromParams(run, dag, "parsed", () => {
-    const parsed = parse();
+    const parsed = parse(dag, run);
     return isPlainObject(parsed) && copiesWell(parsed) ? parsed : undefined;
   });
-  return template ? lazyCopy(template) : parse();
+  return template ? lazyCopy(template) : parse(dag, run);
 }
 
 /** A short input is not worth putting off, and shows its value when it is printed. */
 const LONG_INPUT = 1_000;
+const isShort = (json: string | undefined): json is string => json !== undefined && json.length <= LONG_INPUT;
 
 export function ownInputs({ inputs }: Lease, misread: (error: ErrorView) => void): Record<string, unknown> {
-  const isShort = (json: string | undefined): json is string => json !== undefined && json.length <= LONG_INPUT;
   const parsed = Object.fromEntries(
     inputs.map(({ taskId, json }) => [taskId, isShort(json) ? JSON.parse(json) : undefined]),
   );

@@ -55,7 +55,7 @@ export function claim(dag: Dag, request: ExchangeRequest, revoked: number[], cpu
   const { leaseMs } = dag.settings;
   const parcel = new Parcel(dag, request);
   const allowance = new Allowance(dag, request, cpuMs);
-  if (want > 0) recallAside(dag, lane);
+  if (want > 0 && dag.lanes.hasRunsAside) recallAside(dag, lane);
   const alone = want > 0 && takeLoner(dag, request, parcel, allowance);
   const jobs = alone ? [] : claimJobs(dag, lane, allowance.freeSlots, parcel);
   allowance.takeJobs(jobs.length);
@@ -63,7 +63,7 @@ export function claim(dag: Dag, request: ExchangeRequest, revoked: number[], cpu
 
   const notices = dag.notices.takeDeliveries(parcel.asksGuards);
   const reply: ExchangeReply = { leases: parcel.leases, jobs, revoked, notices, atMs: dag.now, leaseMs };
-  if (Object.keys(parcel.values).length > 0) reply.values = parcel.values;
+  if (parcel.values) reply.values = parcel.values;
   if (parcel.asksGuards || notices.length > 0) reply.pools = dag.usedPools;
   if (cpuMs > 0) reply.cpuMs = cpuMs;
   if (alone) reply.alone = true;

@@ -32,22 +32,20 @@ export function serveStandbys(dag: Dag): void {
 }
 
 /** How many consumers the queued instances could use, going by the task that is next. */
-function wantedFor(dag: Dag, lane: Lane, dispatcher: Dispatcher, next: Instance | undefined): number {
-  const cost = next && dag.lessons.costOf(next.shape.id);
-  const forShared = (): number => {
-    if (!next || !(cost ? isSlow(cost) : dispatcher.hasSeenSlowTasks)) return next ? 1 : 0;
-    const { waitMs = NEVER, cpuMs = 0 } = cost ?? {};
-    const byWaiting = limits.tasksInFlight * Math.max(1, DRAIN_MS / Math.max(1, waitMs));
-    const tasksEach = Math.min(
-      byWaiting,
-      Math.max(1, (2 * DRAIN_MS) / Math.max(1, cpuMs)),
-      dag.lessons.crowdLimit(next.shape.id),
-    );
-    // More than these would only be parked.
-    const slots = dag.usedPools.find(([name]) => name === next.spec?.pool)?.[1].slots ?? NEVER;
-    return Math.ceil(Math.min(lane.count, 2 * slots) / tasksEach);
-  };
-  return Math.max(1, forShared() + lane.aloneCount);
+function wantedFor(dag: Dag, lane: Lane, dispatcher: Dispatcher, next: Instance): number {
+  const cost = dag.lessons.costOf(next.shape.id);
+  if (!(cost ? isSlow(cost) : dispatcher.hasSeenSlowTasks)) return 1;
+  const { waitMs = NEVER, cpuMs = 0 } = cost ?? {};
+  const byWaiting = limits.tasksInFlight * Math.max(1, DRAIN_MS / Math.max(1, waitMs));
+  const byComputing = Math.max(1, (2 * DRAIN_MS) / Math.max(1, cpuMs));
+  const tasksEach = Math.min(byWaiting, byComputing, dag.lessons.crowdLimit(next.shape.id));
+  // More than these would only be parked.
+  const slots = dag.usedPools.find(([name]) => name === next.spec?.pool)?.[1].slots ?? NEVER;
+  return Math.ceil(Math.min(lane.count, 2 * slots) / tasksEach);
+}
+
+function sendTickets({ id: dagId, now, commit }: Dag, lane: string, count: number): void {
+  for (let left = count; left > 0; left--) commit.effects.tickets.push({ type: "ticket", dagId, lane, sentAtMs: now });
 }
 
 /** Whether runners should start now, and not only once the ticket is overdue. */
@@ -74,22 +72,18 @@ function isWorthHurrying(
 }
 
 function dispatchLane(dag: Dag, name: string, dispatcher: Dispatcher): number {
-  const { now, id: dagId } = dag;
+  const { now } = dag;
   const { effects } = dag.commit;
   const dueAt = workDueAt(dag, name);
   if (dueAt > now) return dueAt;
   const lane = dag.lanes.get(name);
   const next = lane.next();
-  const wanted = wantedFor(dag, lane, dispatcher, next);
+  const wanted = Math.max(1, lane.aloneCount + (next ? wantedFor(dag, lane, dispatcher, next) : 0));
   const expectedAt = wanted > 1 && next && dag.lessons.costOf(next.shape.id) ? undefined : dispatcher.expectedAt();
   if (expectedAt !== undefined) return expectedAt;
 
-  const callTickets = (count: number): void => {
-    for (let left = dispatcher.addTickets(count); left > 0; left--)
-      effects.tickets.push({ type: "ticket", dagId, lane: name, sentAtMs: now });
-  };
   if (dag.settings.maxRunners === 0 || !dag.hasRunners(name)) {
-    callTickets(wanted);
+    sendTickets(dag, name, dispatcher.addTickets(wanted));
     return dispatcher.resendAt;
   }
   const pickupMs = dag.lessons.pickupMs(name) ?? 0;
@@ -98,7 +92,7 @@ function dispatchLane(dag: Dag, name: string, dispatcher: Dispatcher): number {
   if (!isTime && pickupMs > OVERDUE_MS) dag.outbox.putOff(overdueAt);
   for (const id of isTime ? dispatcher.runners.start(wanted, !next || isUrgent(dag, lane, next)) : [])
     effects.runners.push({ id, lane: name });
-  callTickets(Math.max(1, wanted - dispatcher.runners.startingCount));
+  sendTickets(dag, name, dispatcher.addTickets(Math.max(1, wanted - dispatcher.runners.startingCount)));
   return Math.min(dispatcher.resendAt, isTime ? now + RUNNER_START_MS : overdueAt);
 }
 

@@ -38,7 +38,7 @@ export function learnFrom(dag: Dag, { clock, reports, held, tasksSoFar, lane }: 
   const { lessons } = dag;
   const hiddenMs = clock ? Math.max(0, dag.now - clock.repliedAtMs - clock.seenMs) : 0;
   const executed = reports.filter((report) => report.waitMs !== undefined);
-  for (const { taskId, waitMs, outcome } of executed) {
+  for (const { taskId, waitMs = 0, outcome } of executed) {
     if (outcome.type === "crowded") lessons.noteCrowd(taskId, Math.max(1, Math.floor(tasksSoFar * 0.7)));
     else if (outcome.type === "error" && outcome.spentBudget) lessons.noteCrowd(taskId);
     lessons.noteExecution(taskId, waitMs, hiddenMs / executed.length);

@@ -27,10 +27,18 @@ interface Inputs {
   length: number;
 }
 
+/** Those that do not fit the limit on inputs, once all the smaller ones have been taken. */
+function largestOf(sources: Instance[]): Set<Instance> {
+  let room: number = limits.inputBytes;
+  return new Set(
+    sources.toSorted((a, b) => outputBytes(a) - outputBytes(b)).filter((source) => (room -= outputBytes(source)) < 0),
+  );
+}
+
 /** The leases of one reply. A large value is read and sent once, or not at all if the consumer has it. */
 export class Parcel {
   readonly leases: Lease[] = [];
-  readonly values: Record<string, string> = {};
+  values: Record<string, string> | undefined;
   length = 0;
   longestLeaseMs = 0;
   asksGuards = false;
@@ -100,14 +108,10 @@ export class Parcel {
   /** What a task cannot have fails it only if it reads it. Past the limit, that is its largest inputs. */
   #readInputs(reader: Instance, sources: Instance[], isForItems: boolean): Inputs {
     const bytes = sources.reduce((total, source) => total + outputBytes(source), 0);
-    const tooLarge = new Set<Instance>();
-    let room: number = limits.inputBytes;
-    for (const source of bytes > room ? sources.toSorted((a, b) => outputBytes(a) - outputBytes(b)) : []) {
-      if ((room -= outputBytes(source)) < 0) tooLarge.add(source);
-    }
+    const tooLarge = bytes > limits.inputBytes ? largestOf(sources) : undefined;
     const inputs = sources.map((source): LeasedInput => {
       const taskId = source.shape.id;
-      if (tooLarge.has(source)) {
+      if (tooLarge?.has(source)) {
         const total = `The inputs of task "${reader.shape.id}" are ${bytes} bytes. The limit is ${limits.inputBytes}`;
         return { taskId, unreadable: { name: "InputsTooLarge", message: `${total}, so it cannot read "${taskId}".` } };
       }
@@ -118,15 +122,17 @@ export class Parcel {
   }
 
   #output(source: Instance, isForItems: boolean): string | undefined {
-    const { values, runs, sizes } = this.#dag;
-    const read = (): string | undefined => {
-      const json = values.readOutput(source);
-      if (source.items) runs.dropCopies(source);
-      return json;
-    };
-    const id = outputBytes(source) > sizes.sharedValueLength ? outputId(source) : undefined;
-    if (id === undefined) return read();
-    return isForItems ? this.#keepable(id, read) : this.#refer(REPLY_ONLY + id, read);
+    const id = outputBytes(source) > this.#dag.sizes.sharedValueLength ? outputId(source) : undefined;
+    if (id === undefined) return this.#read(source);
+    return isForItems
+      ? this.#keepable(id, () => this.#read(source))
+      : this.#refer(REPLY_ONLY + id, () => this.#read(source));
+  }
+
+  #read(source: Instance): string | undefined {
+    const json = this.#dag.values.readOutput(source);
+    if (source.items) this.#dag.runs.dropCopies(source);
+    return json;
   }
 
   /** A value that many replies will need goes by its digest, under which a Worker can keep it. */
@@ -141,10 +147,10 @@ export class Parcel {
   }
 
   #refer(name: string, read: () => string | undefined): string | undefined {
-    if (!(name in this.values) && !this.#request.keptValues?.includes(name)) {
+    if (this.values?.[name] === undefined && !this.#request.keptValues?.includes(name)) {
       const json = read();
       if (json === undefined) return undefined;
-      this.values[name] = json;
+      (this.values ??= {})[name] = json;
       this.length += json.length;
     }
     return VALUE_REFERENCE + name;

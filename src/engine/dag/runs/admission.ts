@@ -22,6 +22,8 @@ const isUnderCap = (dag: Dag): boolean => !dag.standing.isPaused && dag.runs.run
 
 const isInBackfill = (dag: Dag, run: Run): boolean => dag.backfills.ownerOf(run.header) !== undefined;
 
+const isNext = (dag: Dag, run: Run): boolean => !dag.queue.first() && hasRoom(dag, isInBackfill(dag, run));
+
 function startRun(dag: Dag, run: Run): void {
   const header = dag.runs.editHeader(run);
   const timeoutMs = dag.spec?.timeoutMs;
@@ -61,8 +63,7 @@ export function queueRun(dag: Dag, run: Run, isPunctual = false): void {
   header.endedAt = header.counts = header.note = undefined;
   listByDate(dag, run);
   if (header.key !== undefined && !joinKeyLine(dag, run, header.key)) return;
-  const isNext = (): boolean => !dag.queue.first() && hasRoom(dag, isInBackfill(dag, run));
-  if (isUnderCap(dag) && ((isPunctual && runCap(dag) === NEVER) || isNext())) startRun(dag, run);
+  if (isUnderCap(dag) && ((isPunctual && runCap(dag) === NEVER) || isNext(dag, run))) startRun(dag, run);
   else joinQueue(dag, run);
 }
 

@@ -7,6 +7,9 @@ const MARGIN_BYTES = 500e6;
 /** Measuring is a query, which a busy object need not make for every commit. */
 const MEASURE_GAP_MS = 1_000;
 
+const isPast = (usedBytes: number, bytes: number, wasPast: boolean): boolean =>
+  usedBytes >= bytes - (wasPast ? MARGIN_BYTES : 0);
+
 /** How much of its 10 GB the object has used. */
 export class Space {
   readonly #state: ObjectState;
@@ -42,8 +45,10 @@ export class Space {
 
   update(): void {
     const { usedBytes, level, isFull } = this;
-    const isPast = (bytes: number, wasPast: boolean): boolean => usedBytes >= bytes - (wasPast ? MARGIN_BYTES : 0);
-    if (isPast(limits.dagFullBytes, isFull)) this.#stored.storageLevel = "full";
-    else this.#stored.storageLevel = isPast(limits.dagFillingBytes, level !== undefined) ? "filling" : undefined;
+    if (isPast(usedBytes, limits.dagFullBytes, isFull)) this.#stored.storageLevel = "full";
+    else
+      this.#stored.storageLevel = isPast(usedBytes, limits.dagFillingBytes, level !== undefined)
+        ? "filling"
+        : undefined;
   }
 }

@@ -35,6 +35,9 @@ interface Stored {
 /** Times are told apart only when they differ by half, and by more than a call's jitter. */
 const differs = (a: number, b: number): boolean => Math.abs(a - b) > 20 + Math.min(a, b) / 2;
 
+/** A higher figure counts at once, and a lower one by halves. */
+const blend = (sample: number, old = 0): number => Math.max(sample, (old + sample) / 2);
+
 /** What a DAG has learned of its tasks and its queues. It is stored, since most DAGs leave memory between runs. */
 export class Lessons {
   readonly #state: ObjectState;
@@ -76,14 +79,12 @@ export class Lessons {
     return this.#pickups.get(lane)?.ms;
   }
 
-  /** A higher figure counts at once, and a lower one by halves. */
-  noteExecution(taskId: string, waitMs: number | undefined, cpuMs: number): void {
+  noteExecution(taskId: string, waitMs: number, cpuMs: number): void {
     const known = this.#tasks.get(taskId);
-    const blend = (sample: number, old = 0): number => Math.max(sample, (old + sample) / 2);
     const cost = {
-      ...known,
-      waitMs: blend(waitMs ?? known?.waitMs ?? 0, known?.waitMs),
+      waitMs: blend(waitMs, known?.waitMs),
       cpuMs: blend(cpuMs, known?.cpuMs),
+      crowd: known?.crowd,
     };
     this.#tasks.set(taskId, cost);
     const saved = this.#saved.get(taskId);
