@@ -9,12 +9,13 @@ import {
   type Report,
 } from "../contract/protocol.ts";
 import { CallClock } from "./call-clock.ts";
-import { addressOf, Execution, type Workplace } from "./task/execution.ts";
 import { Guards } from "./guards.ts";
 import type { Invocation } from "./invocation.ts";
 import { runJob } from "./jobs.ts";
 import { keptValues, resolveValues } from "./kept-values.ts";
 import { Pace, SLOW_MS } from "./pace.ts";
+import { ReusedTimer } from "./reused-timer.ts";
+import { addressOf, Execution, type Workplace } from "./task/execution.ts";
 
 /** A result waits this long for others to share its call. */
 const GATHER_MS = 2;
@@ -58,12 +59,14 @@ export class Consumer {
   readonly #pace = new Pace();
   readonly #clock = new CallClock();
   #lastCallAt = 0;
-  #wake: (() => void) | undefined;
+  readonly #beat: ReusedTimer;
+  #onWake: (() => void) | undefined;
   #stopGathering: (() => void) | undefined;
 
   constructor(invocation: Invocation, assignment: Assignment) {
     this.#invocation = invocation;
     this.#assignment = assignment;
+    this.#beat = new ReusedTimer(invocation.runtime, () => this.#checkBeat());
     const { dagId } = assignment;
     this.#place = { invocation, dagId, guards: new Guards(invocation, dagId), unsentLogs: new Set() };
   }
@@ -93,6 +96,7 @@ export class Consumer {
       }
     } finally {
       consumers.delete(this.#startMore);
+      this.#beat.end();
     }
   }
 
@@ -142,22 +146,24 @@ export class Consumer {
   async #exchange(request: ExchangeRequest): Promise<ExchangeReply | undefined> {
     const invocation = this.#invocation;
     const { dagId } = this.#assignment;
-    const stopAll = (): void => {
-      this.#backlog = [];
-      for (const execution of this.#running.values()) execution.abandon("The scheduler could not be reached.");
-    };
     const safeForMs = invocation.leaseMs * LEASE_RENEWAL - 1.5 * this.#longestBeatMs;
-    const cancelStop = request.held.length > 0 ? invocation.runtime.setTimer(safeForMs, stopAll) : undefined;
+    const cancelStop =
+      request.held.length > 0 ? invocation.runtime.setTimer(safeForMs, () => this.#stopAll()) : undefined;
     try {
       return await invocation.withRetries(RETRY_DELAYS_MS, () => this.#call(request));
     } catch (error) {
       invocation.logFailure("exchange_failed", error, { dagId });
       this.#jobs = [];
-      stopAll();
+      this.#stopAll();
       return undefined;
     } finally {
       cancelStop?.();
     }
+  }
+
+  #stopAll(): void {
+    this.#backlog = [];
+    for (const execution of this.#running.values()) execution.abandon("The scheduler could not be reached.");
   }
 
   /** Leases that were long on their way may have run out and gone to another consumer, so they are given back. */
@@ -238,43 +244,44 @@ export class Consumer {
     this.#pace.done++;
     if (startedAt !== undefined && invocation.runtime.now() - startedAt >= IO_MS) invocation.tasksWithIo++;
     for (const startMore of invocation.consumers) startMore();
-    if (this.#running.size + this.#jobsRunning === 0 && (this.#mustReport || !this.#isWorking)) this.#wake?.();
-    else if (this.#wake && (this.#mustReport || this.#backlog.length === 0)) this.#gather();
+    if (this.#running.size + this.#jobsRunning === 0 && (this.#mustReport || !this.#isWorking)) this.#wake();
+    else if (this.#onWake && (this.#mustReport || this.#backlog.length === 0)) this.#gather();
   }
 
   #gather(): void {
-    this.#stopGathering ??= this.#invocation.runtime.setTimer(GATHER_MS, () => this.#wake?.());
+    this.#stopGathering ??= this.#invocation.runtime.setTimer(GATHER_MS, () => this.#wake());
   }
 
   get #longestBeatMs(): number {
     return Math.min(SLOW_BEAT_MS, this.#invocation.leaseMs / 6);
   }
 
+  get #checkEveryMs(): number {
+    return Math.min(QUICK_BEAT_MS, this.#longestBeatMs);
+  }
+
   /** `expected` says that the DagObject is counting on this consumer to come back soon. */
   #untilWorthCalling(expected: boolean): Promise<void> {
-    const { runtime } = this.#invocation;
-    const checkEveryMs = Math.min(QUICK_BEAT_MS, this.#longestBeatMs);
-    return new Promise((resolve) => {
-      const check = (): void => {
-        const now = runtime.now();
-        const isQuiet =
-          this.#place.unsentLogs.size === 0 &&
-          !this.#hasNews &&
-          (this.#isKnownSlow || now - this.#pace.receivedAt > QUICK_BEATS_FOR_MS);
-        const untilBeatMs = this.#lastCallAt + this.#longestBeatMs - now;
-        if (isQuiet && untilBeatMs > 0) stopTimer = runtime.setTimer(Math.min(checkEveryMs, untilBeatMs), check);
-        else this.#wake?.();
-      };
-      let stopTimer = runtime.setTimer(expected || this.#backlog.length > 0 ? SLOW_MS : checkEveryMs, check);
-      this.#wake = () => {
-        stopTimer();
-        this.#stopGathering?.();
-        this.#wake = this.#stopGathering = undefined;
-        resolve();
-      };
-      if (this.#reports.length + this.#jobResults.length > 0 && (this.#mustReport || this.#backlog.length === 0))
-        this.#gather();
-    });
+    this.#beat.set(expected || this.#backlog.length > 0 ? SLOW_MS : this.#checkEveryMs);
+    if (this.#reports.length + this.#jobResults.length > 0 && (this.#mustReport || this.#backlog.length === 0))
+      this.#gather();
+    return new Promise((resolve) => (this.#onWake = resolve));
+  }
+
+  #checkBeat(): void {
+    const now = this.#invocation.runtime.now();
+    const isPastQuickBeats = this.#isKnownSlow || now - this.#pace.receivedAt > QUICK_BEATS_FOR_MS;
+    const isQuiet = isPastQuickBeats && this.#place.unsentLogs.size === 0 && !this.#hasNews;
+    const untilBeatMs = this.#lastCallAt + this.#longestBeatMs - now;
+    if (isQuiet && untilBeatMs > 0) this.#beat.set(Math.min(this.#checkEveryMs, untilBeatMs));
+    else this.#wake();
+  }
+
+  #wake(): void {
+    this.#beat.clear();
+    this.#stopGathering?.();
+    this.#onWake?.();
+    this.#onWake = this.#stopGathering = undefined;
   }
 }
 

@@ -92,6 +92,7 @@ export class Execution {
   }
 
   #limited(what: string, limitMs: number, result: unknown): unknown {
+    if (typeof result !== "object") return result;
     const { invocation } = this.#place;
     return withinLimit(invocation.runtime, result, {
       limitMs,
