@@ -95,6 +95,7 @@ export const mixes: Section = {
   about: "ten times the items, keys or runs, for a sample of the mixes of a map's features",
   cases: Object.keys(trials),
   long: true,
+  printsOnly: true,
   run: measureMixes(false),
 };
 
@@ -102,6 +103,5 @@ export const everyMix: Section = {
   ...mixes,
   name: "every-mix",
   about: "the same for all of them",
-  printsOnly: true,
   run: measureMixes(true),
 };
