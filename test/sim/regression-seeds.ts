@@ -44,6 +44,8 @@ export const meaningRegressionSeeds = {
     14685, 16407,
     // Items lost their keys in a clear under a deploy that lacked their itemKey.
     14375, 14898, 17363,
+    // A clear of one item took back a list that had been marked, and the map over it went on with its other items.
+    2002566,
   ],
   intervals: [
     // The ticks that an earlier startDate added did not join the first run of an older schedule.

@@ -40,9 +40,12 @@ function checkSuccess(world: World, run: FinalRun, instance: FinalInstance, exec
 
 function checkTries(world: World, run: FinalRun, instance: FinalInstance, executions: Execution[]): void {
   const violate = (text: string) => world.violate("one-result", `${instance.key} ${text}`);
+  // After a repair, equal items can swap their keys, which differ only in a last number.
+  const keyOf = ({ idempotencyKey }: Execution) =>
+    run.untouched ? idempotencyKey : idempotencyKey.replace(/(?<=[0-9a-f]{32})-\d+/, "");
   // A key follows its item, and a repair can put another item in the same place.
   for (const ofItem of Map.groupBy(executions, ({ item }) => (run.untouched ? "" : JSON.stringify(item))).values()) {
-    if (new Set(ofItem.map((execution) => execution.idempotencyKey)).size > 1) violate("had two idempotency keys.");
+    if (new Set(ofItem.map(keyOf)).size > 1) violate("had two idempotency keys.");
   }
   if (!run.untouched) return;
   if (instance.tryNumber > instance.task.retries + 1) violate(`made ${instance.tryNumber} tries.`);

@@ -17,15 +17,21 @@ export function addToReach(reach: Reach, { parent, isItem, mapIndex }: Instance)
   reach.set(parent, !isItem || known === "whole" ? "whole" : (known ?? new Set<number>()).add(mapIndex));
 }
 
+/** A repair of one item of a map that was given its output by hand takes that whole output back. */
+function changeOfList({ source }: Instance, reach: Reach): ReturnType<Reach["get"]> {
+  const change = source && reach.get(source);
+  return change && source.ended?.marked ? "whole" : change;
+}
+
 /** A follower begins again if it was blocked, or has yet to use what is going away. One that has ended stays. */
 function follow(dag: Dag, task: Instance, reach: Reach): "whole" | number[] {
-  const { run, shape, ended, items, source } = task;
+  const { run, shape, ended, items } = task;
   const isOpen = task.state === "cancelled" || (!ended && task.state !== "pending");
   if (ended?.marked) return [];
   if (!items?.length) return isOpen || ended?.ruledOut ? "whole" : [];
   if (!isOpen) return items.all.ruledOut > 0 ? pickItems(dag, task, (item) => item.ended?.ruledOut) : [];
 
-  const changed = source && reach.get(source);
+  const changed = changeOfList(task, reach);
   if (!(changed instanceof Set) || shape.inputs.some((input) => reach.has(run.task(input)))) return "whole";
   return pickItems(
     dag,
@@ -51,7 +57,7 @@ export function spread(dag: Dag, run: Run, chosen: Reach, downstream: boolean, m
     if (followed === "whole" || own === "whole") reach.set(task, "whole");
     else if (own.size + followed.length > 0) {
       // An item cannot run by itself against a list that has gone, or under a task that was given its output by hand.
-      const listIsGone = hasStaleItems(task) || reach.get(task.source ?? task) === "whole";
+      const listIsGone = hasStaleItems(task) || changeOfList(task, reach) === "whole";
       reach.set(task, listIsGone ? "whole" : new Set([...own, ...followed].sort((a, b) => a - b)));
     }
   }
