@@ -8,7 +8,6 @@ import type { ModelSettings } from "./model/options.ts";
 import { OpenCalls } from "./open-calls.ts";
 import { promisesSettled, VirtualClock } from "./platform/clock.ts";
 import type { Conditions } from "./platform/conditions.ts";
-import type { RecordKind, RecordOf } from "./platform/history.ts";
 import { VirtualPlatform } from "./platform/platform.ts";
 import { currentProcess, Reset } from "./platform/process.ts";
 import { currentSignal, UserCode } from "./user-code.ts";
@@ -124,14 +123,6 @@ export class Driver {
         if (!this.clock.fireNext(limitMs)) return false;
       }
     });
-  }
-
-  /** Has history catch up with the DAG first. */
-  async readHistory<Kind extends RecordKind>(dagId: string, kind: Kind): Promise<RecordOf<Kind>[]> {
-    await this.act(async ({ callDag }) => {
-      for (let caughtUp = false; !caughtUp;) caughtUp = await callDag(dagId, "syncHistory", null);
-    });
-    return this.platform.history.read(kind);
   }
 
   /** New code: every object restarts, and every invocation dies with its tasks. */

@@ -40,9 +40,12 @@ export function enqueue(dag: Dag, instance: Instance): void {
 export function firstOn(dag: Dag, channel: string): Instance | undefined {
   const entry = dag.runs.channels.first(channel);
   if (!entry) return undefined;
-  // Waking a run of format 1 lists it by its pages.
-  const run = dag.runs.wake(dag.runs.get(entry.runId));
-  const instance = run.page(dag.runs.channels.first(channel)?.page ?? 0)?.firstOn(channel);
+  const run = dag.runs.get(entry.runId);
+  const isFormat1 = run.header.format === undefined;
+  dag.runs.wake(run);
+  // Waking a run of format 1 has listed it anew, by its pages.
+  if (isFormat1) return firstOn(dag, channel);
+  const instance = run.page(entry.page)?.firstOn(channel);
   if (!instance) throw new Error(`The channel "${channel}" lists the run "${entry.runId}", which has nothing on it.`);
   return instance;
 }
