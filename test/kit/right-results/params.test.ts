@@ -97,3 +97,13 @@ test("params that their defaults make too large are refused", async () => {
     ),
   ).rejects.toThrow(/With its defaults.*too large/);
 });
+
+test("a run id with another logical date is a conflict, and with the same date or none a repeat", async () => {
+  start([readers(z.object({}), [])]);
+  const on = (logicalDate?: string) => kit.trigger("flow", { runId: "r", logicalDate });
+  await on("2026-12-01");
+  await expect(on("2026-12-02")).rejects.toThrow('already has a run "r" with the logical date 2026-12-01T00:00:00');
+  await on("2026-12-01T01:00:00+01:00");
+  await on();
+  expect(await kit.runs("flow")).toMatchObject([{ logicalDate: "2026-12-01T00:00:00.000Z" }]);
+});

@@ -2,6 +2,7 @@ import type { NewRun, TriggerInput } from "../../../contract/commands.ts";
 import { hasEventTask } from "../../../contract/spec.ts";
 import { Refusal } from "../../kernel/refusal.ts";
 import { digestJson, isSameJson } from "../../kernel/values/digest.ts";
+import { iso } from "../../kernel/values/text.ts";
 import type { Dag } from "../dag.ts";
 import { deletedId, type DeletedRun } from "../runs/removal.ts";
 import { createRun, type RunOrigin } from "./create-run.ts";
@@ -33,9 +34,15 @@ export function trigger(dag: Dag, input: TriggerInput): boolean[] {
   const created = input.runs.map((run) => {
     const [header, earlier] = [dag.runs.header(run.runId), fresh.get(run.runId)];
     if (!header && !earlier) return Boolean(fresh.set(run.runId, run));
-    const isRepeat = header ? dag.params.areSame(header, run.params) : isSameJson(earlier?.params ?? "", run.params);
-    if (isRepeat || input.trigger === "webhook") return false;
-    throw new Refusal("conflict", `DAG "${dag.id}" already has a run "${run.runId}" with other params.`);
+    if (input.trigger === "webhook") return false;
+    const sameParams = header ? dag.params.areSame(header, run.params) : isSameJson(earlier?.params ?? "", run.params);
+    const date = header?.logicalDate ?? earlier?.logicalDateMs ?? dag.now;
+    if (sameParams && (run.logicalDateMs ?? date) === date) return false;
+    const difference = sameParams ? `the logical date ${iso(date)}` : "other params";
+    throw new Refusal(
+      "conflict",
+      `DAG "${dag.id}" already has a run "${run.runId}" with ${difference}. Give the new run another id.`,
+    );
   });
   if (fresh.size > 0) requireSpace(dag);
 
