@@ -42,7 +42,7 @@ export const cron: Section = {
     const rounds = quick ? 1 : 5;
     const rows = counts.map(({ expression, timezone, days }) => {
       const [zone, toMs] = [zoneNamed(timezone), FROM_MS + days * DAY_MS];
-      const [ticks, croner] = [cronTicks(expression, zone), cronIn(expression, zone)];
+      const [ticks, croner] = [cronTicks([expression], zone), cronIn(expression, zone)];
       const times = compare(
         rounds,
         () => ticks.count(FROM_MS, toMs),

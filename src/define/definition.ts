@@ -86,10 +86,12 @@ export interface DagDefinition {
   params?: z.ZodType;
   webhook?: WebhookDefinition;
   /** As the user wrote it. */
-  schedule?: { type: "cron"; cron: string } | { type: "interval"; every: string } | { type: "assets" };
+  schedule?: { type: "cron"; crons: string[] } | { type: "interval"; every: string } | { type: "assets" };
   timezone: string;
   startDateMs?: number;
   endDateMs?: number;
+  /** Local dates with no tick, sorted and written as "2027-01-31". */
+  except?: string[];
   description?: string;
   tags: string[];
   callbacks: Partial<Record<RunCallback, (context: RunCallbackContext) => unknown>>;

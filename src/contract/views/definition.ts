@@ -10,7 +10,7 @@ const duration = z.string().describe('Such as "30s" or "1h30m".');
 
 const scheduleView = z.object({
   type: z.enum(["cron", "interval", "assets"]),
-  expression: z.string().describe("The cron line, the interval or the assets' names."),
+  expression: z.string().describe(`The cron lines with "; " between them, the interval or the assets' names.`),
   description: z.string().describe("The schedule in words."),
 });
 
@@ -94,6 +94,7 @@ export const dagView = dagSummaryView
     paramsSchema: jsonSchemaView.nullable().describe("The JSON Schema of what a trigger takes."),
     startDate: time.nullable(),
     endDate: time.nullable(),
+    except: z.array(z.iso.date()).describe("The local dates that have no tick."),
     catchup: z.boolean(),
     maxActiveRuns: z.int().nullable(),
     overlap: z.enum(["allow", "queue", "skip", "cancel"]),

@@ -31,6 +31,8 @@ const date = kind<string | Date>(
   'a Date or a string such as "2027-01-31"',
   (value) => typeof value === "string" || value instanceof Date,
 );
+// A Date is a moment, which falls on different dates in different zones.
+const day = kind<string>('a string such as "2027-12-25"', (value) => typeof value === "string");
 const callback = callable<(context: RunCallbackContext) => unknown>();
 
 export const dagOptions = optionsOf({
@@ -38,6 +40,7 @@ export const dagOptions = optionsOf({
   timezone: text,
   startDate: date,
   endDate: date,
+  except: listOf(day),
   catchup: flag,
   params: zodSchema,
   webhook: z.unknown(),

@@ -27,6 +27,8 @@ export interface DagOptions<Schema extends z.ZodType = z.ZodType, Policy = never
   startDate?: string | Date;
   /** No tick after this. A bare date includes its whole day. */
   endDate?: string | Date;
+  /** No tick on these dates, such as "2027-12-25", local to `timezone`. The next run's interval covers them. */
+  except?: readonly string[];
   /** Runs every missed tick, not only the latest. */
   catchup?: boolean;
   params?: Schema;

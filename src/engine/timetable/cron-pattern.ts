@@ -46,24 +46,40 @@ export const cronIn = (expression: string, zone?: Zone): Cron =>
 export const hasFixedTimes = (expression: string): boolean =>
   new CronPattern(expression, undefined, dialect).isFixedTime;
 
-/** Counts a pattern's ticks on a clock that never changes. Times are local, written as if they were UTC. */
+/** Counts the ticks of patterns on a clock that never changes. Times are local, written as if they were UTC. */
 export type WallCounter = (fromMs: number, untilMs: number) => number;
 
-export function wallCounter(expression: string): WallCounter {
+function readPattern(expression: string): { days: Cron; timesMs: number[] } {
   const { hour, minute } = new CronPattern(expression, undefined, dialect);
   const members = (field: number[]): number[] => field.flatMap((isSet, value) => (isSet ? [value] : []));
-  const timesMs = members(hour).flatMap((h) => members(minute).map((m) => (h * 60 + m) * 60_000));
-  const days = cronIn(["0", "0", ...expression.split(" ").slice(2)].join(" "));
+  return {
+    days: cronIn(["0", "0", ...expression.split(" ").slice(2)].join(" ")),
+    timesMs: members(hour).flatMap((h) => members(minute).map((m) => (h * 60 + m) * 60_000)),
+  };
+}
+
+export function wallCounter(expressions: readonly string[]): WallCounter {
+  const patterns = expressions.map(readPattern);
+
+  // Days that the same patterns match share one list of times.
+  const timesByMatch = new Map<string, number[]>();
+  function timesOn(day: Date): number[] {
+    const matches = patterns.map(({ days }) => days.match(day));
+    const timesMs = timesByMatch.get(matches.join()) ?? [
+      ...new Set(patterns.flatMap((pattern, position) => (matches[position] ? pattern.timesMs : []))),
+    ];
+    timesByMatch.set(matches.join(), timesMs);
+    return timesMs;
+  }
 
   // Which days match depends only on the month, its length and its first weekday.
-  const daysByShape = new Map<string, number[]>();
-  function matchingDays(start: Date, length: number): number[] {
+  const daysByShape = new Map<string, number[][]>();
+  function timesByDay(start: Date, length: number): number[][] {
     const shape = `${start.getUTCMonth()} ${length} ${start.getUTCDay()}`;
-    const matching =
-      daysByShape.get(shape) ??
-      Array.from({ length }, (_, day) => day).filter((day) => days.match(new Date(start.getTime() + day * DAY_MS)));
-    daysByShape.set(shape, matching);
-    return matching;
+    const times =
+      daysByShape.get(shape) ?? Array.from({ length }, (_, day) => timesOn(new Date(start.getTime() + day * DAY_MS)));
+    daysByShape.set(shape, times);
+    return times;
   }
 
   return (fromMs, untilMs) => {
@@ -73,7 +89,7 @@ export function wallCounter(expression: string): WallCounter {
     while (month.getTime() < untilMs) {
       const start = new Date(month);
       month.setUTCMonth(month.getUTCMonth() + 1);
-      for (const day of matchingDays(start, (month.getTime() - start.getTime()) / DAY_MS)) {
+      for (const [day, timesMs] of timesByDay(start, (month.getTime() - start.getTime()) / DAY_MS).entries()) {
         const dayMs = start.getTime() + day * DAY_MS;
         if (dayMs >= fromMs && dayMs + DAY_MS <= untilMs) count += timesMs.length;
         else if (dayMs + DAY_MS > fromMs && dayMs < untilMs) {

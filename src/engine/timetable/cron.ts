@@ -18,23 +18,36 @@ function assertFires(expression: string): void {
   if (!first) throw new Refusal("invalid", `"${expression}" names a date that never comes.`);
 }
 
-function createTicks(expression: string, zone: Zone): Ticks {
-  assertFires(expression);
+/** The one that `pick` chooses, of the dates that there are. */
+function choose(pick: (...ms: number[]) => number, dates: (Date | null | undefined)[]): number | undefined {
+  const ticksMs = dates.flatMap((date) => date?.getTime() ?? []);
+  return ticksMs.length > 0 ? pick(...ticksMs) : undefined;
+}
+
+function createTicks(expressions: readonly string[], zone: Zone): Ticks {
+  expressions.forEach(assertFires);
   // Built on first use, since an isolate defines every DAG and asks about few.
-  let cron: Cron | undefined;
+  let built: Cron[] | undefined;
+  const crons = (): Cron[] => (built ??= expressions.map((expression) => cronIn(expression, zone)));
   let countOnWall: WallCounter | undefined;
 
   const next = (afterMs: number): number | undefined =>
-    (cron ??= cronIn(expression, zone)).nextRun(new Date(afterMs))?.getTime();
+    choose(
+      Math.min,
+      crons().map((cron) => cron.nextRun(new Date(afterMs))),
+    );
 
   // Ticks fall on whole seconds, and croner ignores the milliseconds of a reference.
   const previous = (beforeMs: number): number | undefined =>
-    (cron ??= cronIn(expression, zone)).previousRuns(1, new Date(Math.ceil(beforeMs / 1000) * 1000))[0]?.getTime();
+    choose(
+      Math.max,
+      crons().map((cron) => cron.previousRuns(1, new Date(Math.ceil(beforeMs / 1000) * 1000))[0]),
+    );
 
   function countSteady(fromMs: number, untilMs: number): number {
     if (fromMs >= untilMs) return 0;
     const offsetMs = zone.offsetAt(fromMs);
-    return (countOnWall ??= wallCounter(expression))(fromMs + offsetMs, untilMs + offsetMs);
+    return (countOnWall ??= wallCounter(expressions))(fromMs + offsetMs, untilMs + offsetMs);
   }
 
   function countOneByOne(fromMs: number, untilMs: number): number {
@@ -49,7 +62,7 @@ function createTicks(expression: string, zone: Zone): Ticks {
    */
   function count(fromMs: number, toMs: number): number {
     const untilMs = toMs + 1;
-    const isFixed = hasFixedTimes(expression);
+    const isFixed = expressions.some(hasFixedTimes);
     let total = 0;
     let doneMs = fromMs;
     for (const { atMs, shiftMs } of zone.changes(fromMs - DAY_MS, toMs)) {
@@ -61,15 +74,15 @@ function createTicks(expression: string, zone: Zone): Ticks {
     return total + countSteady(doneMs, untilMs);
   }
 
-  return { signature: `${expression} ${zone.name}`, next, previous, count };
+  return { signature: `${expressions.join("; ")} ${zone.name}`, next, previous, count };
 }
 
 const known = new Map<string, Ticks>();
 
-/** Throws a Refusal for an expression that is malformed or never fires. */
-export function cronTicks(expression: string, zone: Zone): Ticks {
-  const key = `${expression} ${zone.name}`;
-  const ticks = known.get(key) ?? createTicks(normaliseCron(expression), zone);
+/** The ticks of all the expressions, each once. Throws a Refusal for one that is malformed or never fires. */
+export function cronTicks(expressions: readonly string[], zone: Zone): Ticks {
+  const key = JSON.stringify([expressions, zone.name]);
+  const ticks = known.get(key) ?? createTicks([...new Set(expressions.map(normaliseCron))].sort(), zone);
   known.set(key, ticks);
   return ticks;
 }

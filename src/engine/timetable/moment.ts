@@ -15,20 +15,31 @@ export interface MomentOptions {
   edge?: "start" | "end";
 }
 
+const withIsoDate = (value: string): string =>
+  value.trim().replace(/^\d{4}[-/.]\d\d?[-/.]\d\d?/, (date) =>
+    date
+      .split(/\D/)
+      .map((part) => part.padStart(2, "0"))
+      .join("-"),
+  );
+
+/** A date with no time, as people type it, written as "2027-01-31". */
+export function parseDay(value: string, what: string): string {
+  const text = withIsoDate(value);
+  if (isoDate.safeParse(text).success) return text;
+  throw new Refusal(
+    "invalid",
+    `${what} must be a date that exists, written as "2027-01-31" with no time, but is ${JSON.stringify(value.slice(0, 60))}.`,
+  );
+}
+
 /** Epoch milliseconds of an ISO 8601 date or time, as people type it. Other orders of day and month are ambiguous. */
 export function parseMoment(value: string, { what, timezone, edge }: MomentOptions): number {
   // Croner reads whole seconds only.
   const localMs = (text: string): number =>
     new CronDate(text, timezone).getTime() + new Date(`${text}Z`).getUTCMilliseconds();
-  const text = value
-    .trim()
+  const text = withIsoDate(value)
     .toUpperCase()
-    .replace(/^\d{4}[-/.]\d\d?[-/.]\d\d?/, (date) =>
-      date
-        .split(/\D/)
-        .map((part) => part.padStart(2, "0"))
-        .join("-"),
-    )
     .replace(/^(.{10}) /, "$1T")
     .replace(/(T\d\d:\d\d)(?!:)/, "$1:00")
     .replace(/ ?(?:UTC|GMT|Z)$/, "Z")

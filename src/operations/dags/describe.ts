@@ -7,6 +7,7 @@ import type { Dag, DagSummary, DagTask } from "../../contract/views/definition.t
 import type { DagDefinition, TaskDefinition } from "../../define/definition.ts";
 import type { WebhookDefinition } from "../../define/webhooks/types.ts";
 import { formatDuration } from "../../engine/kernel/time/duration.ts";
+import { normaliseCron } from "../../engine/timetable/cron-pattern.ts";
 import type { RecentRun } from "../../history/queries/runs.ts";
 
 const durationOrNull = (ms: number | null | undefined): string | null => (ms == null ? null : formatDuration(ms));
@@ -16,20 +17,30 @@ const timeOrNull = (ms: number | undefined): string | null => (ms === undefined 
 const jsonSchemaOf = (schema: z.ZodType | undefined): Record<string, unknown> | null =>
   schema ? z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }) : null;
 
-function describeSchedule({ schedule, spec: { assets } }: DagDefinition): DagSummary["schedule"] {
+const cronInWords = (cron: string): string =>
+  cronstrue.toString(normaliseCron(cron), { use24HourTimeFormat: true, throwExceptionOnParseError: false });
+
+/** A list of holidays would fill a table's row. */
+function exceptInWords(dates: string[]): string {
+  if (dates.length === 0) return "";
+  return `; except on ${dates.length > 2 ? `${dates.length} dates` : dates.join(" and ")}`;
+}
+
+function describeSchedule({ schedule, except = [], spec: { assets } }: DagDefinition): DagSummary["schedule"] {
   if (assets) {
     const names = assets.names.join(assets.mode === "all" ? " and " : " or ");
     return { type: "assets", expression: names, description: `After updates of ${names}` };
   }
   if (schedule?.type === "interval") {
-    return { type: "interval", expression: schedule.every, description: `Every ${schedule.every}` };
+    return {
+      type: "interval",
+      expression: schedule.every,
+      description: `Every ${schedule.every}${exceptInWords(except)}`,
+    };
   }
   if (schedule?.type !== "cron") return null;
-  const description = cronstrue.toString(schedule.cron, {
-    use24HourTimeFormat: true,
-    throwExceptionOnParseError: false,
-  });
-  return { type: "cron", expression: schedule.cron, description };
+  const description = schedule.crons.map(cronInWords).join("; ") + exceptInWords(except);
+  return { type: "cron", expression: schedule.crons.join("; "), description };
 }
 
 export interface DagFacts {
@@ -124,6 +135,7 @@ export function describeDag(facts: DagFacts, activeRuns: number, basePath: strin
     paramsSchema: jsonSchemaOf(dag?.params),
     startDate: timeOrNull(dag?.startDateMs),
     endDate: timeOrNull(dag?.endDateMs),
+    except: dag?.except ?? [],
     catchup: dag?.spec.catchup ?? false,
     maxActiveRuns: dag?.spec.maxActiveRuns ?? null,
     overlap: dag?.spec.overlap ?? "allow",

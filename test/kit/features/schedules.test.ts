@@ -111,6 +111,87 @@ test("a changed schedule starts no tick again, and a removed one stops", async (
   expect(await ticks()).toBe("1h 2h 2h30m 3h");
 });
 
+test("several patterns give one run for a tick that they share, and intervals that join", async () => {
+  const worker = startSchedule({ schedule: ["0 */2 * * *", "0 */3 * * *"] });
+  await advanceTo("7h");
+  expect(worker.calls.map(({ dataInterval }) => elapsed(dataInterval.start.toISOString())).join(" ")).toBe(
+    "0s 2h 3h 4h",
+  );
+  expect(worker.times()).toBe("2h 3h 4h 6h");
+});
+
+describe("a daily DAG with dates left out", () => {
+  const daily = { schedule: "0 6 * * *" };
+  const dayOf = (time: Date | string) => new Date(time).getUTCDate();
+  /** Each run's interval, in days of the month. */
+  const intervals = async () =>
+    (await kit.runs("flow")).map(({ dataInterval: { start, end } }) => `${dayOf(start)}-${dayOf(end)}`).join(" ");
+  const january = (...days: number[]) => days.map((day) => `2027-1-${day}`);
+  const deploy = (options: DagOptions) => {
+    const flow = dag("flow", { ...daily, ...options });
+    flow.task("call", { timeout: "14m", run: service(takes("10m")).call });
+    return kit.deploy({ dags: [flow] });
+  };
+  const NINTH = "2027-01-09T00:00:00Z";
+
+  test("covers them with its next run, and skips no tick", async () => {
+    startSchedule({ ...daily, except: january(2, 3) });
+    await advanceTo("5d");
+    expect([await intervals(), await skipped()]).toEqual(["31-1 1-4 4-5", 0]);
+  });
+
+  test("catches up without them", async () => {
+    startSchedule({ ...daily, except: january(3, 6), startDate: "2027-01-02", catchup: true }, undefined, NINTH);
+    await kit.advance("1m");
+    expect(await intervals()).toBe("1-2 2-4 4-5 5-7 7-8");
+  });
+
+  test("backfills without them", async () => {
+    startSchedule({ ...daily, except: january(3, 6) }, undefined, NINTH);
+    const { total } = await kit.backfill("flow", { from: "2027-01-02", to: "2027-01-06" });
+    await kit.advance("1m");
+    expect([total, await intervals()]).toEqual([3, "1-2 2-4 4-5"]);
+  });
+
+  describe.each([false, true])(
+    "with catchup %s, loses and repeats no time when a deploy at noon on the 3rd",
+    (catchup) => {
+      test.each([
+        ["adds the next date", [], [4], "31-1 1-2 2-3 3-5"],
+        ["adds a date that has run", [], [3], "31-1 1-2 2-3 3-4 4-5"],
+        ["frees the next date", [3, 4], [3], "31-1 1-2 2-4 4-5"],
+        ["frees a date that has gone by", [2, 3], [], "31-1 1-4 4-5"],
+      ])("%s", async (_name, before, after, wanted) => {
+        startSchedule({ ...daily, catchup, except: january(...before) });
+        await advanceTo("2d12h");
+        // An earlier deploy has moved the cursor past the last run.
+        await deploy({ catchup, except: january(...before, 20) });
+        await deploy({ catchup, except: january(...after) });
+        await advanceTo("5d");
+        expect([await intervals(), await skipped()]).toEqual([wanted, 0]);
+      });
+    },
+  );
+
+  test("goes on catching up when a date is added", async () => {
+    const options = { startDate: "2027-01-02", catchup: true, maxActiveRuns: 1 };
+    startSchedule({ ...daily, ...options }, takes("10m"), NINTH);
+    await kit.advance("15m");
+    await deploy({ ...options, except: january(4, 20) });
+    await kit.advance("2h");
+    expect(await intervals()).toBe("1-2 2-3 3-5 5-6 6-7 7-8");
+  });
+
+  test("leaves a date that is added out of a backfill under way", async () => {
+    startSchedule(daily, takes("10m"), NINTH);
+    await kit.backfill("flow", { from: "2027-01-02", to: "2027-01-06", maxActiveRuns: 1 });
+    await kit.advance("15m");
+    await deploy({ except: january(4) });
+    await kit.advance("2h");
+    expect(await intervals()).toBe("1-2 2-3 3-5 5-6");
+  });
+});
+
 describe("dependsOnPast", () => {
   const second = "scheduled__2027-01-01T02:00:00Z";
 

@@ -105,6 +105,7 @@ describe("an option of a DAG shows in the API:", () => {
     timezone: "Europe/Berlin",
     startDate: "2020-01-01",
     endDate: "2040-01-01",
+    except: ["2030-01-01"],
     catchup: true,
     params: z.object({}),
     webhook,

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { parseMoment } from "../../../src/engine/timetable/moment.ts";
 import { zoneNamed } from "../../../src/engine/timetable/zone.ts";
 import { dag } from "../../../src/define/dag/dag.ts";
+import { summarizeDag } from "../../../src/operations/dags/describe.ts";
 import rows from "../../fixtures/schedules.json";
 
 const HOUR = 3_600_000;
@@ -114,6 +115,35 @@ describe("previous and count agree with next", () => {
     );
   });
 
+  test("for several patterns with dates left out, which has each pattern's other ticks once", async () => {
+    await fc.assert(
+      fc.property(
+        fc.array(cron, { minLength: 1, maxLength: 3 }),
+        fc.constantFrom(...changes),
+        fc.subarray([-24, -2, 0, 24]),
+        offset,
+        offset,
+        (expressions, { timezone, atMs }, hours, back, ahead) => {
+          const localDate = new Intl.DateTimeFormat("sv", { timeZone: timezone });
+          const except = hours.map((hour) => localDate.format(atMs + hour * HOUR));
+          const table = timetable(expressions, { timezone, except });
+          const [fromMs, toMs] = [atMs - back, atMs + ahead];
+          const all = new Set(expressions.flatMap((one) => walk(timetable(one, { timezone }), fromMs, toMs)));
+          const wanted = [...all].filter((ms) => !except.includes(localDate.format(ms))).sort((a, b) => a - b);
+          expect(walk(table, fromMs, toMs)).toEqual(wanted);
+          assertAgreement(table, fromMs, toMs);
+        },
+      ),
+      { ...runs, numRuns: 200 },
+    );
+  });
+
+  test("for several patterns over years", () => {
+    const options = { timezone: "Europe/Berlin", except: ["2024-02-29", "2024-03-31", "2025-06-13"] };
+    const table = timetable(["30 2 L * *", "30 2,9 * * 0", "0 0 13 * 5"], options);
+    assertAgreement(table, at("2023-05-17"), at("2026-05-17"));
+  });
+
   test.each(["0 0 29 2 *", "30 2 L * *", "0 9 15W * *", "0 0 13 * 5", "0 2 * * 5#5", "0 1 * feb-mar 0L", "@quarterly"])(
     "%s over ten years",
     (expression) =>
@@ -138,6 +168,8 @@ describe("previous and count agree with next", () => {
     expect(timetable("* * * * *", { timezone: "Europe/Berlin" }).count(at("2027-01-01"), at("2127-01-01") - 1)).toBe(
       minutes,
     );
+    const table = timetable(["*/2 * * * *", "*/3 * * * *"], { except: ["2100-01-01"] });
+    expect(table.count(at("2027-01-01"), at("2127-01-01") - 1)).toBe(((minutes - 1440) / 6) * 4);
   });
 });
 
@@ -173,6 +205,35 @@ describe("startDate and endDate", () => {
     expect(timetable(" @Daily ").signature).toBe(timetable("0  0 * * *").signature);
     expect(timetable("@daily", { timezone: "Asia/Tokyo" }).signature).not.toBe(timetable("@daily").signature);
   });
+});
+
+describe("except", () => {
+  test("leaves local dates out of an interval, and does not move its other ticks", () => {
+    const table = timetable(
+      { every: "10h" },
+      { timezone: "Asia/Tokyo", startDate: "2027-02-01", except: ["2027/2/2"] },
+    );
+    expect(ticksAfter(table, "2027-02-01T05:00Z", 2)).toEqual(["2027-02-01T11:00:00Z", "2027-02-02T17:00:00Z"]);
+    expect(table.count(0, at("2027-02-02T17:00Z"))).toBe(4);
+  });
+
+  test("and a list change the signature by their ticks, not by order or spelling", () => {
+    const signature = (schedule, except) => timetable(schedule, { except }).signature;
+    expect(signature(["@daily", "0 0 * * *"], [])).toBe("0 0 * * * UTC ..");
+    const both = signature(["@daily", "0 6 * * MON"], ["2027-12-25", "2027-01-01"]);
+    expect(signature(["0 6 * * monday", "0 0 * * *"], [" 2027.1.1", "2027-12-25", "2027/12/25"])).toBe(both);
+    expect(signature(["@daily", "0 6 * * MON"], ["2027-12-25"])).not.toBe(both);
+    expect(signature("@daily", ["2027-12-25", "2027-01-01"])).not.toBe(both);
+  });
+});
+
+test.each([
+  [["@quarterly", "0 9 * * 1"], [], "At 00:00, on day 1 of the month, every 3 months; At 09:00, only on Monday"],
+  [{ every: "1h" }, ["2027/12/26", "2027-12-25"], "Every 1h; except on 2027-12-25 and 2027-12-26"],
+  ["0 9 * * *", ["2027-1-1", "2027-1-2", "2027-1-3"], "At 09:00; except on 3 dates"],
+])("%j without %j is put into words", (schedule, except, words) => {
+  const facts = { dagId: "d", dag: dag("d", { schedule, except }).definition, recentRuns: [], nowMs: 0 };
+  expect(summarizeDag(facts).schedule.description).toBe(words);
 });
 
 describe("parseMoment", () => {

@@ -1,8 +1,9 @@
 // What a deploy does to the schedule's cursor.
 import type { Timetable } from "../../../contract/spec.ts";
 import { NEVER } from "../../kernel/storage/store.ts";
-import { addBackfill, fitToSchedule, newBackfill } from "../backfills/progress.ts";
+import { addBackfill, fitToSchedule, newBackfill, tickAfter } from "../backfills/progress.ts";
 import { workFor } from "../backfills/work.ts";
+import type { Backfill } from "../books/backfills.ts";
 import type { Cursor } from "../books/ticks.ts";
 import type { Dag } from "../dag.ts";
 import { latestTickRun } from "../storage/tick-runs.ts";
@@ -10,10 +11,10 @@ import { recordSkipped, skipTicks } from "./schedule.ts";
 
 const OWN_ACTOR = "bide";
 
-/** A signature is the pattern, then "start..end". */
-function readSignature(signature: string): { pattern: string; startMs: number } {
-  const [, pattern = "", start] = /^(.*) (-?\d*)\.\.-?\d*$/.exec(signature) ?? [];
-  return { pattern, startMs: start ? Number(start) : NEVER };
+/** A signature is the pattern, then "except" and a digest if dates are left out, then "start..end". */
+function readSignature(signature: string): { pattern: string; except?: string; startMs: number } {
+  const [, pattern = "", except, start] = /^(.*?)(?: except (\S+))? (-?\d*)\.\.-?\d*$/.exec(signature) ?? [];
+  return { pattern, except, startMs: start ? Number(start) : NEVER };
 }
 
 /** The new ticks count from the deploy, and the first of them takes over all the time since the last run. */
@@ -48,6 +49,26 @@ function keepTicks(dag: Dag, { cursor, lastTick, next = NEVER }: Cursor, seenAt:
   dag.ticks.moveTo(to);
 }
 
+/**
+ * Whether the runs still join after a change to `except`. They do not if it frees a tick that has gone by, whose time
+ * the next run was to cover, and may not if a backfill has run ahead of the cursor.
+ */
+function stillJoins(dag: Dag, { cursor, next = NEVER }: Cursor, lastTick: number, seenAt: number): boolean {
+  const goneBy = Math.max(cursor, Math.min(seenAt, next - 1));
+  return (
+    (dag.spec?.timetable?.next(lastTick) ?? NEVER) > goneBy && (latestTickRun(dag, dag.now) ?? lastTick) <= lastTick
+  );
+}
+
+/** A backfill under way would else run the tick that it had come to, on a date that is now left out. */
+function leaveOutDates(timetable: Timetable, backfill: Backfill): void {
+  const { next, to, doneTo = NEVER, skipped, succeeded, failed, activeRunIds } = backfill;
+  if (next === undefined) return;
+  const after = Math.min(doneTo, next - 1);
+  backfill.next = tickAfter(timetable, after, to);
+  backfill.total = skipped + succeeded + failed + activeRunIds.length + timetable.count(after + 1, to);
+}
+
 /** If the first runs had other ticks than today's, the tick that follows the added ones has a part to fill too. */
 function endOfAddedTicks(dag: Dag, timetable: Timetable, oldStartMs: number): number {
   const next = oldStartMs === NEVER ? undefined : timetable.next(oldStartMs - 1);
@@ -71,15 +92,21 @@ export function syncSchedule(dag: Dag, seenAt: number = dag.now): void {
   const old = readSignature(before.signature);
   // It may have stood just before a startDate that has not come. Format 1 did not store the last tick.
   const cursor = before.cursor > dag.now ? seenAt : before.cursor;
+  const hasTicked = before.lastTick !== undefined;
   const position = ticks.change({ signature, cursor, lastTick: before.lastTick ?? latestTickRun(dag, cursor) });
   const { lastTick, joinFrom } = position;
-  const hasSameTicks = old.pattern === readSignature(signature).pattern && joinFrom === undefined;
-  if (lastTick === undefined || (hasSameTicks && timetable?.previous(lastTick + 1) === lastTick))
-    keepTicks(dag, position, seenAt);
+  const { pattern, except } = readSignature(signature);
+  const hasSameTicks = (last: number): boolean =>
+    old.pattern === pattern &&
+    joinFrom === undefined &&
+    timetable?.previous(last + 1) === last &&
+    (old.except === except || !hasTicked || stillJoins(dag, position, last, seenAt));
+  if (lastTick === undefined || hasSameTicks(lastTick)) keepTicks(dag, position, seenAt);
   else changeTicks(dag, position, lastTick, seenAt);
 
   if (!timetable) return;
   for (const backfill of dag.backfills.unfinished) {
+    if (old.except !== except) leaveOutDates(timetable, backfill);
     fitToSchedule(
       timetable,
       backfill,
