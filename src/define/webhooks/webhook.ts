@@ -1,6 +1,7 @@
 import { limits } from "../../contract/limits.ts";
 import { Refusal } from "../../engine/kernel/refusal.ts";
 import { createMask } from "../../engine/kernel/secrets/mask.ts";
+import { bodyText, formText } from "../../engine/kernel/values/body-text.ts";
 import { parseExactJson } from "../../engine/kernel/values/exact-numbers.ts";
 import { show } from "../../engine/kernel/values/show.ts";
 import { describeThrown } from "../../engine/kernel/values/thrown.ts";
@@ -72,10 +73,11 @@ async function verifyCustom(verify: CustomCheck, request: WebhookRequest): Promi
   return { refused: "The webhook's own check did not accept this delivery." };
 }
 
-function parseBody(bytes: Uint8Array, scheme: WebhookDefinition["scheme"]): unknown {
-  const text = new TextDecoder().decode(bytes);
+function parseBody({ body, headers }: WebhookRequest, scheme: WebhookDefinition["scheme"]): unknown {
+  const text = bodyText(body, headers.get("content-type"));
   // GitHub's default content type is a form with the JSON in one field.
-  const json = scheme === "github" && text.startsWith("payload=") ? new URLSearchParams(text).get("payload") : text;
+  const field = scheme === "github" ? /^payload=([^&]*)/.exec(text)?.[1] : undefined;
+  const json = field === undefined ? text : formText(field);
   return parseExactJson(json || "{}", "The webhook's body is not JSON", "quote");
 }
 
@@ -118,7 +120,7 @@ export function defineWebhook(where: string, dag: DagDefinition, options: unknow
     if (verdict.refused !== undefined) return { type: "refused", reason: verdict.refused };
     const { headers, env } = request;
     if (scheme === "github" && headers.get("x-github-event") === "ping") return { type: "ignored" };
-    const delivery = { body: parseBody(request.body, scheme), headers, env };
+    const delivery = { body: parseBody(request, scheme), headers, env };
     if (filter && !(await callOwn("filter", env, () => filter(delivery)))) return { type: "ignored" };
 
     const params = checkParams(dag, map ? await callOwn("map", env, () => map(delivery)) : delivery.body, {

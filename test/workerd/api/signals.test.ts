@@ -140,3 +140,47 @@ test("the client neither sends NaN as null nor trips over half an emoji", async 
   await expect(api.trigger("github", { params: { total: NaN } })).rejects.toThrow('"total" is NaN');
   expect(await refusal(api.getRun("github", "\ud83c"))).toMatch(/^404/);
 });
+
+describe("a body's encoding", () => {
+  const latin1 = (text: string) => Uint8Array.from(text, (letter) => letter.charCodeAt(0));
+  const utf8 = (text: string) => new TextEncoder().encode(text);
+  const utf16 = (text: string, at: 0 | 1) =>
+    Uint8Array.from(
+      text.split("").flatMap((unit) => {
+        const pair = [unit.charCodeAt(0) & 255, unit.charCodeAt(0) >> 8];
+        return at === 0 ? pair : pair.toReversed();
+      }),
+    );
+
+  async function deliver(body: Uint8Array, charset?: string) {
+    const signature = await signWebhook("github", { secret: SECRETS.GITHUB_SECRET, body });
+    const headers = { ...signature, "content-type": `application/json${charset ? `; charset=${charset}` : ""}` };
+    const response = await serve("/hooks/github", { method: "POST", body, headers });
+    return (await response.json()) as { runId: string; status?: number; detail?: string };
+  }
+
+  test.each<[string, Uint8Array, string | undefined, string]>([
+    ["UTF-8 with a byte order mark", utf8('\ufeff{"ref":"Zoë"}'), undefined, "Zoë"],
+    ["UTF-8 that is declared as Latin-1", utf8('{"ref":"Zoë"}'), "ISO-8859-1", "Zoë"],
+    ["declared Latin-1", latin1('{"ref":"Zoë"}'), '"ISO-8859-1"', "Zoë"],
+    ["declared Windows-1252", latin1('{"ref":"\x805"}'), "windows-1252", "€5"],
+    ["declared UTF-16 with a mark", utf16('\ufeff{"ref":"Zoë"}', 1), "UTF-16", "Zoë"],
+    ["declared UTF-16 with none", utf16('{"ref":"Zoe"}', 0), "utf-16", "Zoe"],
+    ["a form", utf8("payload=%7B%22ref%22:%22Zo%C3%AB+%2B%22%7D&other=1"), undefined, "Zoë +"],
+  ])("%s is read", async (_, body, charset, ref) => {
+    const { runId } = await deliver(body, charset);
+    expect((await api.getRun("github", runId, WAIT)).params).toEqual({ ref });
+  });
+
+  test.each<[string, Uint8Array, string?]>([
+    ["Latin-1 that is not declared", latin1('{"ref":"Noël"}')],
+    ["Latin-1 that is declared as UTF-8", latin1('{"ref":"Noël"}'), "utf-8"],
+    ["Latin-1 that is declared as ASCII", latin1('{"ref":"Noël"}'), "us-ascii"],
+    ["an unknown charset", latin1('{"ref":"Noël"}'), "klingon"],
+    ["a form in Latin-1", utf8("payload=%7B%22ref%22:%22No%EBl%22%7D")],
+  ])("%s is refused, and starts nothing", async (_, body, charset) => {
+    const before = await countRuns("github");
+    expect(await deliver(body, charset)).toMatchObject({ status: 400, detail: expect.stringContaining("not UTF-8") });
+    expect(await countRuns("github")).toBe(before);
+  });
+});
