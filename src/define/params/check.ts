@@ -1,7 +1,8 @@
 // Params and events are stored as JSON, and parsed by their schema for whoever reads them.
 import type { z } from "zod";
 import { encodeJson, formatPath } from "../../engine/kernel/values/json.ts";
-import { withPins } from "../../engine/kernel/values/params.ts";
+import { findChanged, withPins } from "../../engine/kernel/values/params.ts";
+import { clip } from "../../engine/kernel/values/text.ts";
 import { Refusal } from "../../engine/kernel/refusal.ts";
 import type { DagDefinition, TaskDefinition } from "../definition.ts";
 import { droppedKeys } from "./dropped-key.ts";
@@ -10,6 +11,7 @@ import { suggest } from "../options/suggest.ts";
 
 const MOST_ISSUES = 5;
 const MOST_FAULTS = 50;
+const ISSUE_LENGTH = 200;
 
 /** `place` is where a request's body has the value. */
 function parseWith(schema: z.ZodType, value: unknown, what: string, place: string[] = []): unknown {
@@ -23,11 +25,11 @@ function parseWith(schema: z.ZodType, value: unknown, what: string, place: strin
   const { issues } = result.error;
   const shown = issues
     .slice(0, MOST_ISSUES)
-    .map(({ path, message }) => (path.length > 0 ? `${formatPath(path)}: ` : "") + message.slice(0, 200));
+    .map(({ path, message }) => (path.length > 0 ? `${formatPath(path)}: ` : "") + clip(message, ISSUE_LENGTH));
   if (issues.length > MOST_ISSUES) shown.push(`and ${issues.length - MOST_ISSUES} more`);
   const faults = issues
     .slice(0, MOST_FAULTS)
-    .map(({ path, message }) => ({ field: formatPath([...place, ...path]), message: message.slice(0, 200) }));
+    .map(({ path, message }) => ({ field: formatPath([...place, ...path]), message: clip(message, ISSUE_LENGTH) }));
   throw new Refusal("invalid", `Invalid ${what}: ${shown.join("; ")}.`, faults);
 }
 
@@ -49,15 +51,22 @@ const eventOf = (task: TaskDefinition): string => `event for task "${task.spec.i
 /** The params as a task sees them. Throws a Refusal if a later deploy's schema no longer takes them. */
 export function parseParams(dag: DagDefinition, json: string, pinned?: string): unknown {
   const value: unknown = JSON.parse(json);
-  return withPins(dag.params ? parseWith(dag.params, value, paramsOf(dag)) : value, pinned);
+  const parsed = dag.params ? parseWith(dag.params, value, paramsOf(dag)) : value;
+  const changed = pinned && findChanged(parsed, pinned);
+  if (!changed) return withPins(parsed, pinned);
+  throw new Refusal(
+    "invalid",
+    `Invalid ${paramsOf(dag)}: ${formatPath(["params", ...changed])} comes from a default that changes and cannot be stored, so tasks would see different values. Give the default as JSON input, with .prefault(), and start a new run.`,
+  );
 }
 
 /** The JSON to store; `undefined` stands for `{}`. With `strict`, a key that the schema would drop is refused. */
 export function checkParams(dag: DagDefinition, value: unknown, { strict }: { strict: boolean }): string {
   const json = encodeJson(value, "The params value") ?? "{}";
   if (dag.params) checkJson(dag.params, json, paramsOf(dag), strict);
-  // Only to refuse what its defaults would make too large. The run's object fills them in.
-  dag.spec.fillParams?.({ json });
+  // Only to refuse defaults that are too large or cannot be kept. The run's object fills them in.
+  const filled = dag.spec.fillParams?.({ json });
+  if (filled?.pinned) parseParams(dag, filled.json, filled.pinned);
   return json;
 }
 

@@ -107,3 +107,54 @@ test("a run id with another logical date is a conflict, and with the same date o
   await on();
   expect(await kit.runs("flow")).toMatchObject([{ logicalDate: "2026-12-01T00:00:00.000Z" }]);
 });
+
+const dated = z.object({ name: z.string(), at: z.date().default(movingDate) });
+
+test.for<[string, z.ZodType]>([
+  ["changes a field that was sent", dated.transform(({ name, at }) => ({ name: `${name}-${+at}` }))],
+  [
+    "changes its argument",
+    dated.transform((params) => Object.assign(params, { name: `${params.name}-${+params.at}` })),
+  ],
+  ["gives a list", dated.transform(({ name, at }) => [name, at])],
+  ["gives a text", dated.transform(({ at }) => at.toISOString())],
+  ["is piped on", dated.transform(({ at }) => ({ name: +at })).pipe(z.object({ name: z.number() }))],
+  ["follows a preprocess", z.preprocess((value) => value, dated).transform(({ at }) => ({ name: +at }))],
+  ["drops the field for a default to fill", z.preprocess(() => ({}), z.object({ name: z.string().default(random) }))],
+  [
+    "stands in for a default",
+    z.object({
+      name: z.string(),
+      id: z
+        .string()
+        .optional()
+        .transform((id) => id ?? random()),
+    }),
+  ],
+])("a default that cannot be input is one value under a transform that %s", async ([, schema]) => {
+  const seen: unknown[] = [];
+  start([readers(schema, seen)]);
+  expect((await (await trigger("r", { name: "report" })).finish()).state).toBe("success");
+  expect(seen).toEqual([seen[0], seen[0], seen[0], seen[0]]);
+});
+
+test("a default that can be neither input nor stored works while it stays the same", async () => {
+  const seen: unknown[] = [];
+  const schema = z.object({ tags: z.set(z.string()).default(new Set(["a"])), most: z.bigint().default(5n) });
+  start([readers(schema, seen)]);
+  await (await trigger()).finish();
+  expect(seen).toEqual(Array.from({ length: 4 }, () => ({ tags: new Set(["a"]), most: 5n })));
+});
+
+test("one that changes at once is refused, and one that changes later fails the task", async () => {
+  const fault = /params\.id comes from a default that changes.*prefault/;
+  start([readers(z.object({ id: z.bigint().default(() => BigInt(++ticks)) }), [])]);
+  await expect(trigger()).rejects.toThrow(fault);
+
+  const seen: unknown[] = [];
+  start([readers(z.object({ id: z.bigint().default(() => BigInt(+kit.now)) }), seen)]);
+  const run = await trigger();
+  expect((await run.finish()).state).toBe("failed");
+  expect((await run.task("second")).error?.message).toMatch(fault);
+  expect(seen).toHaveLength(1);
+});

@@ -1,6 +1,17 @@
 // The defaults of a run's params that cannot be stored as input.
+import { digest } from "./digest.ts";
+import { formatValue } from "./thrown.ts";
 
-export type Pin = [path: string[], value: unknown];
+/** A value that cannot be stored at all, such as a class's instance, has a fingerprint in its place. */
+export type Pin = [path: string[], value: unknown, fingerprint?: string];
+
+export const fingerprint = (value: unknown): string => digest(formatValue(value));
+
+export const valueAt = (root: unknown, path: string[]): unknown =>
+  path.reduce(
+    (value, key) => (typeof value === "object" && value !== null ? Reflect.get(value, key) : undefined),
+    root,
+  );
 
 export function encodePins(pins: Pin[]): string {
   return JSON.stringify(pins, function (this: Record<string, unknown>, key, value: unknown) {
@@ -21,4 +32,14 @@ function withPin(target: unknown, [[key, ...rest], value]: Pin): unknown {
 }
 
 export const withPins = (params: unknown, pinned: string | undefined): unknown =>
-  pinned === undefined ? params : decodePins(pinned).reduce(withPin, params);
+  pinned === undefined
+    ? params
+    : decodePins(pinned)
+        .filter((pin) => pin[2] === undefined)
+        .reduce(withPin, params);
+
+/** The path of a value that could not be stored, and that this parse has made differently. */
+export const findChanged = (parsed: unknown, pinned: string): string[] | undefined =>
+  decodePins(pinned).find(
+    ([path, , known]) => known !== undefined && known !== fingerprint(valueAt(parsed, path)),
+  )?.[0];
