@@ -1,6 +1,7 @@
 // Load, commit, send: the part that a DagObject and a TaskObject share.
 import { Refusal } from "../engine/kernel/refusal.ts";
 import type { ObjectStorage, Runtime } from "../engine/kernel/runtime.ts";
+import { createMask } from "../engine/kernel/secrets/mask.ts";
 import { NEVER, type Store } from "../engine/kernel/storage/store.ts";
 
 export interface Rules<State> {
@@ -124,6 +125,6 @@ export class Committer<State extends { now: number }> {
 
   logFailure(event: string, error: unknown): void {
     const cause = error instanceof Error ? (error.cause ?? error.stack ?? error) : error;
-    this.#runtime.log("error", event, { object: this.#name, error: String(cause) });
+    this.#runtime.log("error", event, { object: this.#name, error: createMask(this.#runtime.env, [])(String(cause)) });
   }
 }

@@ -1,5 +1,8 @@
-import { expect, test } from "vitest";
-import { logOf, startTask, trigger } from "../features/support.ts";
+import { dag } from "bide";
+import { expect, test, vi } from "vitest";
+import { z } from "zod";
+import { Committer } from "../../../src/objects/committer.ts";
+import { down, kit, logOf, start, startTask, trigger } from "../features/support.ts";
 
 const PEM_LINES = ["MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj", "MzEfYyjiWA4R4/M2bS1G+w=="];
 const PEM = `-----BEGIN PRIVATE KEY-----\n${PEM_LINES.join("\n")}\n-----END PRIVATE KEY-----\n`;
@@ -91,4 +94,53 @@ test("a part is masked in the error, and in JSON within JSON", async () => {
   const run = await trigger();
   const masked = JSON.stringify({ body: '{"password":"***"}' });
   expect([(await run.task("call")).error?.message, await logOf(run)]).toEqual([masked, masked]);
+});
+
+test.each<[string, object]>([
+  ["a URL", { DATABASE: "postgres://app:hunter2@db.example.com/shop" }],
+  ["a query", { FEED: "https://feed.example.com/?pass=hunter2" }],
+  ["JSON", { LOGIN: '{"user":"app","dbPassword":"hunter2"}' }],
+  ["a connection string", { DATABASE: "Server=db;Pwd=hunter2" }],
+  ["a variable of that name", { DB_PASSWORD: "hunter2" }],
+])("a short password in %s is masked where it stands alone", async (_, env) => {
+  const texts = ["hunter2", "login with 'hunter2' failed", String.raw`a\nhunter2`, "x%3Ahunter2", "hunter23 bhunter2"];
+  const masked = ["***", "login with '***' failed", String.raw`a\n***`, "x%3A***", "hunter23 bhunter2"];
+  expect(await logged(texts, env)).toEqual(masked);
+});
+
+test("other short values are left, and a password's symbols are taken as they are", async () => {
+  const env = { REGION: "eu-west", USE_TOKEN: "true", CACHE: "redis:6379", PIN: "12", DB: "db://app:a.c(+@host" };
+  const words = ["eu-west", "true", "6379", "12", "abc(+"];
+  expect(await logged([...words, "a.c(+"], env)).toEqual([...words, "***"]);
+});
+
+const KEY = `sk_${"4eC39HqLyjWD".repeat(20)}`;
+
+test("a secret is masked where a schema's long message was cut through it", async () => {
+  const flowWith = (params: z.ZodType) => {
+    const flow = dag("flow", { params });
+    flow.task("call", { after: [flow.sleep("nap", { duration: "1h" })], run: () => 1 });
+    return flow;
+  };
+  start([flowWith(z.unknown())], { env: { KEY } });
+  const run = await trigger();
+  await kit.deploy({ dags: [flowWith(z.unknown().refine(() => false, `Not valid for ${KEY}`))] });
+  await run.finish();
+  expect((await run.task("call")).error?.message).toBe('Invalid params for DAG "flow": Not valid for ***….');
+});
+
+test("and where a policy's wrong answer was", async () => {
+  startTask({ retryPolicy: () => KEY as never, run: down }, {}, { env: { KEY } });
+  const log = await logOf(await trigger());
+  expect(log).toContain('"***…"');
+  expect(log).not.toContain("sk_4");
+});
+
+test("an error of the platform is masked in an object's log", async () => {
+  const log = vi.fn<(...line: unknown[]) => void>();
+  const storage = { getAlarm: () => Promise.resolve(null), setAlarm: () => {} };
+  const runtime = { env: { KEY }, now: () => 0, log };
+  const committer = new Committer("flow", storage as never, runtime as never, { load: down, settle: down });
+  await committer.alarm(() => Promise.reject(new Error("Failed", { cause: `D1 refused ${KEY}` })));
+  expect(log.mock.calls).toEqual([["error", "alarm_failed", { object: "flow", error: "D1 refused ***" }]]);
 });

@@ -1,8 +1,9 @@
-import { secretsOf } from "./secret-parts.ts";
+import { SHORTEST_SECRET, secretsOf } from "./secret-parts.ts";
 
 const MASK = "***";
-/** Masking anything shorter would hide ordinary words, such as "true" or "eu-west". */
-const SHORTEST_SECRET = 8;
+/** What `clip` and `show` put at a cut. */
+const CUT = "…";
+const SHORTEST_START = 4;
 const TOKEN_LIST = /^BIDE_.*TOKEN/;
 
 /** Base64 of a secret alone, and what stays of it at each alignment inside a longer text, as in "user:secret". */
@@ -27,26 +28,50 @@ const formsOf = (secret: string): string[] => [
   escapeForJson(secret),
   // As in a logged request whose body is JSON.
   escapeForJson(escapeForJson(secret)),
-  ...base64Forms(secret),
+  // Those of a short password are short enough to turn up by chance.
+  ...base64Forms(secret).filter((form) => form.length >= SHORTEST_SECRET),
 ];
 
 function secretForms(env: object, unmasked: readonly string[]): string[] {
-  const secrets = Object.entries(env)
-    .flatMap(([name, value]: [string, unknown]) => {
-      if (name === "BIDE_URL" || unmasked.includes(name)) return [];
-      return TOKEN_LIST.test(name) && typeof value === "string" ? value.split(",") : secretsOf(value);
-    })
-    .map((secret) => secret.trim())
-    .filter((secret) => secret.length >= SHORTEST_SECRET);
+  const secrets = Object.entries(env).flatMap(([name, value]: [string, unknown]) => {
+    if (name === "BIDE_URL" || unmasked.includes(name)) return [];
+    if (!TOKEN_LIST.test(name) || typeof value !== "string") return secretsOf(name, value);
+    return value
+      .split(",")
+      .map((token) => token.trim())
+      .filter((token) => token.length >= SHORTEST_SECRET);
+  });
   // Longest first, so that a secret which contains another is hidden whole.
   return [...new Set([...new Set(secrets)].flatMap(formsOf))].sort((a, b) => b.length - a.length);
+}
+
+/** A short password is hidden only where it is no part of a longer word or number. */
+function hide(text: string, form: string): string {
+  if (!text.includes(form)) return text;
+  if (form.length >= SHORTEST_SECRET) return text.replaceAll(form, MASK);
+  const literal = form.replaceAll(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+  // An escape, such as "\n" or "%3A", ends in a letter or a digit and is no word.
+  return text.replaceAll(new RegExp(`(?<=^|[^a-zA-Z\\d]|\\\\[nrt]|%[\\dA-F]{2})${literal}(?![a-zA-Z\\d])`, "g"), MASK);
+}
+
+/** For a text that was cut before it came here, and may end in the start of a secret. */
+function hideEnd(text: string, forms: string[]): string {
+  let end = text.length;
+  for (const form of forms) {
+    const start = form.slice(0, SHORTEST_START);
+    let at = text.indexOf(start, text.length - form.length);
+    while (at >= 0 && !form.startsWith(text.slice(at))) at = text.indexOf(start, at + 1);
+    if (at >= 0) end = Math.min(end, at);
+  }
+  return end < text.length ? text.slice(0, end) + MASK : text;
 }
 
 /** Hides the values of the Worker's variables, and their secret parts, in a text. It costs nothing until it is used. */
 export function createMask(env: object, unmasked: readonly string[]): (text: string) => string {
   let forms: string[] | undefined;
   return (text) => {
-    forms ??= secretForms(env, unmasked);
-    return forms.reduce((masked, form) => (masked.includes(form) ? masked.replaceAll(form, MASK) : masked), text);
+    const known = (forms ??= secretForms(env, unmasked));
+    const pieces = text.split(CUT).map((piece, at, all) => (at < all.length - 1 ? hideEnd(piece, known) : piece));
+    return known.reduce(hide, pieces.join(CUT));
   };
 }

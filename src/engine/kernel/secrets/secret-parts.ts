@@ -3,6 +3,15 @@
 /** Secrets nest, as a URL in JSON in base64 does, but not deeply. */
 const DEEPEST = 8;
 const SHORTEST_TOKEN = 16;
+/** Masking anything shorter would hide ordinary words, such as "true" or "eu-west". */
+export const SHORTEST_SECRET = 8;
+const SHORTEST_PASSWORD = 4;
+
+/** A text that may be a secret, or one that its place or name shows to be a password, which counts even if short. */
+type Part = string | { password: string };
+
+const PASSWORD_NAME = /(?:password|passwd|passphrase|\b(?:pass|pwd|pw|pin|secret|token|api key))$/;
+const SWITCH = /^(?:true|false|none|null)$/i;
 
 const SECRET_NAME =
   /pass|pwd|secret|token|credential|private|(?:keys?|\b(?:pw|pin|auth|sig|salt|cookie))\b|authorization|signature/;
@@ -68,23 +77,28 @@ function isSecretField(path: string[], text: string): boolean {
   return !ONE_OR_TWO_WORDS.test(text) && !URL_START.test(text);
 }
 
-function partsOfUrl(url: string): string[] {
+const named = (name: string | undefined, text: string): Part =>
+  PASSWORD_NAME.test(wordsOf(name ?? "")) && !SWITCH.test(text) ? { password: text } : text;
+
+function partsOfUrl(url: string): Part[] {
   const credentials = [...url.matchAll(USER_AND_PASSWORD)].flatMap(([, user = "", password]) => [
-    ...(isToken(user) ? [user] : []),
-    ...(password ? [password, `${user}:${password}`] : []),
+    ...[...(isToken(user) ? [user] : []), ...(password ? [`${user}:${password}`] : [])].flatMap(asSentAndDecoded),
+    ...asSentAndDecoded(password ?? "").map((form) => ({ password: form })),
   ]);
   const fields = [...url.matchAll(QUERY_FIELD)].flatMap(([, name = "", value = ""]) =>
-    isSecretField([name], value) ? [value, value.replaceAll("+", " ")] : [],
+    isSecretField([name], value)
+      ? [value, value.replaceAll("+", " ")].flatMap(asSentAndDecoded).map((form) => named(name, form))
+      : [],
   );
   const [, ...segments] = url.replace(URL_START, "").split(/[/?#&]/);
   const tokens = segments.filter((segment) => !/=[^=]/.test(segment) && isToken(segment));
-  return [...credentials, ...fields, ...tokens].flatMap(asSentAndDecoded);
+  return [...credentials, ...fields, ...tokens.flatMap(asSentAndDecoded)];
 }
 
-const partsOfSettings = (text: string): string[] =>
+const partsOfSettings = (text: string): Part[] =>
   SETTINGS.flatMap((pattern) => [...text.matchAll(pattern)]).flatMap(([, name = "", written = ""]) => {
     const value = written.trim().replace(/^["'{](.*)["'}]$/s, "$1");
-    return isSecretField([name], value) ? [value] : [];
+    return isSecretField([name], value) ? [named(name, value)] : [];
   });
 
 const partsOfPem = (text: string): string[] =>
@@ -93,7 +107,7 @@ const partsOfPem = (text: string): string[] =>
     return [...lines, lines.join("")];
   });
 
-function partsOfText(text: string, depth: number): string[] {
+function partsOfText(text: string, depth: number): Part[] {
   const json = /^[[{"]/.test(text) ? fromJson(text) : undefined;
   if (json !== undefined) return partsOfValue(json, [], depth + 1);
   const encoded = BASE64_DOCUMENT.exec(text)?.[1];
@@ -116,11 +130,12 @@ const isData = (value: object): boolean =>
   (Object.getPrototypeOf(value) === Object.prototype &&
     !Object.values(value).some((part) => typeof part === "function"));
 
-function partsOfValue(value: unknown, path: string[], depth: number, seen = new Set<object>()): string[] {
-  if (typeof value === "number") return SECRET_NAME.test(wordsOf(path.at(-1) ?? "")) ? [String(value)] : [];
+function partsOfValue(value: unknown, path: string[], depth: number, seen = new Set<object>()): Part[] {
+  if (typeof value === "number")
+    return SECRET_NAME.test(wordsOf(path.at(-1) ?? "")) ? [named(path.at(-1), String(value))] : [];
   if (typeof value === "string") {
     const text = value.trim();
-    if (isSecretField(path, text)) return [text, ...partsOfText(text, depth)];
+    if (isSecretField(path, text)) return [named(path.at(-1), text), ...partsOfText(text, depth)];
     // A field that only describes can still carry a secret, as a "url" with a password does.
     return /:\/\/|=|^[[{]/.test(text) ? partsOfText(text, depth) : [];
   }
@@ -131,8 +146,12 @@ function partsOfValue(value: unknown, path: string[], depth: number, seen = new 
   );
 }
 
-/** A text variable and its secret parts, or the secret fields of a variable that is JSON. Some may be very short. */
-export function secretsOf(variable: unknown): string[] {
-  if (typeof variable !== "string") return partsOfValue(variable, [], 0);
-  return [variable, ...partsOfText(variable.trim(), 0)];
+/** A text variable and its secret parts, or the secret fields of a variable that is JSON. */
+export function secretsOf(name: string, variable: unknown): string[] {
+  const text = typeof variable === "string" ? variable.trim() : undefined;
+  const parts = text === undefined ? partsOfValue(variable, [], 0) : [named(name, text), ...partsOfText(text, 0)];
+  return parts.flatMap((part) => {
+    const [secret, shortest] = typeof part === "string" ? [part, SHORTEST_SECRET] : [part.password, SHORTEST_PASSWORD];
+    return secret.trim().length >= shortest ? secret.trim() : [];
+  });
 }

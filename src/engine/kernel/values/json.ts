@@ -1,5 +1,6 @@
 import { limits } from "../../../contract/limits.ts";
 import { Refusal } from "../refusal.ts";
+import { clip } from "./text.ts";
 
 const encoder = new TextEncoder();
 const NOT_ASCII = /[\u0080-\uffff]/;
@@ -11,7 +12,7 @@ export function formatPath(path: readonly PropertyKey[]): string {
   const steps = path.map((key) => {
     if (typeof key === "number") return `[${key}]`;
     const name = String(key);
-    return /^[A-Za-z_$][\w$]{0,60}$/.test(name) ? `.${name}` : `[${JSON.stringify(name.slice(0, 60))}]`;
+    return /^[A-Za-z_$][\w$]{0,60}$/.test(name) ? `.${name}` : `[${JSON.stringify(clip(name, 61))}]`;
   });
   return steps.join("").replace(/^\./, "");
 }

@@ -8,7 +8,7 @@ export const iso = (ms: number): string => new Date(Math.min(ms, LAST_DATE_MS)).
 
 export const isoOrNull = (ms: number | undefined): string | null => (ms === undefined || ms === NEVER ? null : iso(ms));
 
-/** Cuts a message to the stated limit. Mask first: half a secret would not be recognised. */
+/** Cuts a message to the stated limit. Mask first where you can: the mask knows only the start of a secret before "…". */
 export const clip = (text: string, length: number = limits.messageLength): string =>
   text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
 
