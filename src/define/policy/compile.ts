@@ -5,7 +5,7 @@ import type { PolicyContext, SetTimer } from "../definition.ts";
 import { DefinitionError, messageOf } from "../errors.ts";
 import { kind, optionsOf, readOptions } from "../options/kinds.ts";
 import { decisionFields, readDecision } from "./decision.ts";
-import { ReadyPolicy, decisionsOf } from "./ready-policy.ts";
+import { type Opinion, ReadyPolicy, decisionsOf } from "./ready-policy.ts";
 import { withinTime } from "./time-limit.ts";
 import type { ErrorClass } from "./types.ts";
 
@@ -56,13 +56,13 @@ function compileEntry(where: string, entry: unknown, path: readonly PropertyKey[
   return new ReadyPolicy(async ({ error }) => ((await matches(error)) ? decision : NO_OPINION), [decision]);
 }
 
-async function firstOpinion(entries: ReadyPolicy[], context: PolicyContext, setTimer: SetTimer): Promise<Decision> {
+async function firstOpinion(entries: ReadyPolicy[], context: PolicyContext, setTimer: SetTimer): Promise<Opinion> {
   let fallback = NO_OPINION;
   for (const entry of entries) {
     try {
       const decision = await entry.decide(context, setTimer);
-      if (decision.action !== "default") return decision;
-      if (fallback === NO_OPINION) fallback = decision;
+      if (decision.action !== "default" && !decision.isTentative) return decision;
+      if (fallback === NO_OPINION || (decision.isTentative && fallback.action === "default")) fallback = decision;
     } catch (error) {
       logFault(context, error);
     }

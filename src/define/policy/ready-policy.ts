@@ -1,7 +1,10 @@
 import type { Decision } from "../../contract/decision.ts";
 import type { PolicyContext, SetTimer } from "../definition.ts";
 
-export type Decide = (context: PolicyContext, setTimer: SetTimer) => Decision | Promise<Decision>;
+/** One that is tentative stands only if no later rule in the list decides. */
+export type Opinion = Decision & { isTentative?: true };
+
+export type Decide = (context: PolicyContext, setTimer: SetTimer) => Opinion | Promise<Opinion>;
 
 /** A checked policy, such as `httpPolicy()` returns. */
 export class ReadyPolicy {

@@ -15,9 +15,17 @@ function throwIt(response: Response): never {
   throw response;
 }
 
+class SyncError extends Error {}
+
+function wrap(cause: unknown): never {
+  throw new SyncError("Sync failed", { cause });
+}
+
 describe.each([
   ["an HttpError", ensureOk],
   ["a thrown Response", throwIt],
+  ["an HttpError that is a cause", (response: Response) => ensureOk(response).catch(wrap).catch(wrap)],
+  ["a Response that is a cause", wrap],
 ])("%s", (_, raise) => {
   async function answerOnce([status, headers, body]: Answer) {
     const api = service(() => (api.calls.length > 1 ? "done" : raise(new Response(body, { status, headers }))));
@@ -79,4 +87,18 @@ test("a thrown Response whose body was read is judged by its status", async () =
     },
   });
   expect(await (await trigger()).task("call")).toMatchObject({ state: "failed", tryNumber: 1 });
+});
+
+test.for([
+  ["a later rule for the outer error decides", SyncError, 3],
+  ["the cause decides if no later rule does", RangeError, 1],
+] as const)("%s", async ([, on, tryNumber]) => {
+  startTask({
+    retries: 2,
+    retryPolicy: [httpPolicy({ rescheduleTimeout: "1h" }), { on, action: "retry" }],
+    run: () => wrap(new Response("", { status: 404 })),
+  });
+  const run = await trigger();
+  await run.finish();
+  expect(await run.task("call")).toMatchObject({ state: "failed", tryNumber });
 });
