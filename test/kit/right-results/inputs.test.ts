@@ -162,3 +162,24 @@ test("a run says which of its results are from before a repair upstream", async 
   await run.clear({ taskIds: ["report"] });
   expect((await run.get()).note).toBeNull();
 });
+
+test.for([
+  ["is under way", "1m"],
+  ["has ended, and the same item of it is cleared", "1h"],
+] as const)(
+  "a clear of one item takes back a marked list, and the map over it starts again if it %s",
+  async ([, wait]) => {
+    const { a, b, items } = mapOverMap({ concurrency: 1 });
+    a.answer = ({ item }) => (item === 1 ? down() : `real ${String(item)}`);
+    b.answer = takes("2m", ({ item }) => item);
+    const run = await trigger();
+    await run.mark("a", "success", { output: ["w", "x", "y", "z"] });
+    await kit.advance(wait);
+    a.answer = () => "real 1";
+    b.calls.length = 0;
+    await run.clear({ taskIds: wait === "1m" ? ["a"] : ["a", "b"], mapIndex: 1 });
+    expect((await run.finish()).state).toBe("success");
+    expect(items()).toEqual(["real 0", "real 1", "real 2"]);
+    expect((await run.task("b")).output).toEqual(["real 0", "real 1", "real 2"]);
+  },
+);
