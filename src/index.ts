@@ -20,5 +20,6 @@ export type { RetryDecision, RetryPolicy, RetryRule } from "./define/policy/type
 export type { PoolOptions, SchedulerOptions } from "./define/scheduler/options.ts";
 export type { CircuitBreakerOptions, Task, TaskDefaults } from "./define/task/types.ts";
 export { signWebhook } from "./define/webhooks/schemes.ts";
+export { Refusal, type RefusalKind } from "./engine/kernel/refusal.ts";
 export type { RunClient } from "./operations/run-client.ts";
 export { createScheduler, createTaskWorker } from "./worker/scheduler.ts";

@@ -29,7 +29,7 @@ interface Wait {
 type TriggerOptions<Params> =
   Record<never, never> extends Params ? [options?: RunOptions<Params> & Wait] : [options: RunOptions<Params> & Wait];
 
-/** Starts and reads runs from code, with no HTTP and no token. A call that is turned down rejects with the cause. */
+/** Starts and reads runs from code, with no HTTP and no token. A call that is turned down rejects with a Refusal. */
 export interface RunClient<Dags extends AnyDags = AnyDags> {
   /** Resolves once the run is durable. The same `runId` with the same params gives the run that is there. */
   trigger<Id extends DagId<Dags>>(dagId: Id, ...options: TriggerOptions<ParamsOf<Dags, Id>>): Promise<RunView>;
