@@ -10,6 +10,7 @@ import { DagHost } from "../objects/dag-host.ts";
 import { TaskHost } from "../objects/task-host.ts";
 import { perEnv } from "../operations/deployment/variables.ts";
 import { createRunClient, type RunClient } from "../operations/run-client.ts";
+import { announce } from "./announce.ts";
 import { entrypointClass, type EntrypointClass } from "./entrypoint.ts";
 import { onMinute, registerSchedules, rememberAddress } from "./minute-trigger.ts";
 import { signatureOf } from "./objects/code-update.ts";
@@ -52,7 +53,7 @@ export function createScheduler<const Dags extends readonly DagHandle[]>(
   });
   const client = (env: object): RunClient<Dags> => createRunClient<Dags>(runtimeFor(env), definitions);
   let registered = false;
-  return {
+  return announce<Scheduler<Dags>>(definitions, {
     queue: queueHandler(definitions, codeFor),
     DagObject: hostClass(DagHost, definitions),
     TaskObject: hostClass(TaskHost, definitions),
@@ -67,7 +68,7 @@ export function createScheduler<const Dags extends readonly DagHandle[]>(
       return app.fetch(request, env, ctx as ExecutionContext);
     },
     scheduled: ({ scheduledTime }, env) => onMinute(scheduledTime, runtimeFor(env), definitions),
-  };
+  });
 }
 
 /**
@@ -76,5 +77,5 @@ export function createScheduler<const Dags extends readonly DagHandle[]>(
  */
 export function createTaskWorker(options: TaskWorkerOptions): TaskWorker {
   const definitions = resolveTaskWorker(options);
-  return { queue: queueHandler(definitions), RunnerObject: runnerClass(definitions) };
+  return announce(definitions, { queue: queueHandler(definitions), RunnerObject: runnerClass(definitions) });
 }

@@ -1,5 +1,5 @@
 // The package as users get it: installed outside the checkout. These need `npm run build`, which `npm test` does.
-import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
@@ -30,6 +30,25 @@ async function expectMainJob(project: string): Promise<void> {
   await server.stop();
 }
 
+/** A secret has its type with or without a .dev.vars, and a bad cron stops the check and both deploys. */
+async function expectChecks(project: string): Promise<void> {
+  const [dags, secrets] = [join(project, "src/greet.ts"), join(project, "src/secrets.d.ts")];
+  const sound = readFileSync(dags, "utf8");
+  const npmRun = (...args: string[]) => start("npm", ["run", ...args], { cwd: project }).ended;
+
+  appendFileSync(dags, 'greet.task("call", { run: ({ env }) => env.API_KEY.length });');
+  writeFileSync(secrets, readFileSync(secrets, "utf8").replace("BIDE_TOKEN: string;", "$& API_KEY: string;"));
+  expect(await npmRun("check")).toMatchObject({ code: 0, stdout: expect.stringContaining("greet (3 tasks)") });
+  writeFileSync(join(project, ".dev.vars"), "API_KEY=local");
+  expect(await npmRun("check")).toMatchObject({ code: 0 });
+
+  writeFileSync(dags, sound.replace("0 9 *", "0 25 *"));
+  for (const args of [["check"], ["deploy", "--", "--dry-run"], ["deploy:staging", "--", "--dry-run"]]) {
+    expect(await npmRun(...args)).toMatchObject({ code: 1, stdout: expect.stringContaining("src/greet.ts:6: ") });
+  }
+  writeFileSync(dags, sound);
+}
+
 test(
   "from a tarball, bide init writes a project that passes its tests, type-checks, bundles and runs",
   async () => {
@@ -41,7 +60,12 @@ test(
     const project = join(folder, "My DAGs");
     expect(readdirSync(join(project, "node_modules"))).not.toContain("react");
     expect(await succeed("npm", ["test"], { cwd: project })).toContain("2 passed");
-    await succeed("npm", ["run", "check"], { cwd: project });
+    // Nothing that only a clone needs.
+    expect(readdirSync(join(project, "node_modules/bide/scripts"))).toEqual(["setup.js"]);
+    expect(readdirSync(join(project, "node_modules/bide/migrations"))).not.toContain("meta");
+    // The `prepare` script of projects that the first release wrote.
+    await succeed("node", ["node_modules/bide/scripts/setup.js", "--node-only"], { cwd: project });
+    await expectChecks(project);
     await succeed("npm", ["run", "deploy", "--", "--dry-run", "--outdir", "bundle"], { cwd: project });
     const bundle = readFileSync(join(project, "bundle/worker.js"), "utf8");
     expect(bundle).toContain('from "cloudflare:workers"');

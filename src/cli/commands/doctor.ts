@@ -1,12 +1,11 @@
 import type { Command } from "commander";
-import { type Check, ProblemError, type Timings } from "../../client/index.ts";
+import { ProblemError, type Timings } from "../../client/index.ts";
 import { addApiCommand, type OutputOptions } from "./shared/parts.ts";
 import { describeTimings } from "./shared/timings.ts";
 import { accessHeaders, connect, reach, serverUrl } from "../connection/connect.ts";
 import { exitCodes } from "../exit-codes.ts";
-import { printStateLine, report } from "../terminal/output.ts";
-
-type Finding = Omit<Check, "name"> & { name: string };
+import { allPass, type NamedFinding as Finding, printFindings } from "../terminal/findings.ts";
+import { report } from "../terminal/output.ts";
 
 const passed = (name: string, detail: string): Finding => ({ name, status: "ok", detail, mend: null });
 
@@ -72,15 +71,11 @@ async function takeTimings(): Promise<[Finding, Timings?]> {
 
 async function doctor(options: OutputOptions): Promise<void> {
   const checks = await examine();
-  const ok = checks.every(({ status }) => status !== "failed");
+  const ok = allPass(checks);
   // After the checks, whose calls would be in the way.
   const [timed, timings] = ok ? await takeTimings() : [];
   if (timed) checks.push(timed);
-  report(options, { ok, checks, timings }, () => {
-    for (const { name, status, detail, mend } of checks) {
-      printStateLine(name.padEnd(10), status.padEnd(7), mend === null ? detail : `${detail}\nMend: ${mend}`);
-    }
-  });
+  report(options, { ok, checks, timings }, () => printFindings(checks));
   if (!ok) process.exitCode = exitCodes.error;
 }
 

@@ -1,11 +1,18 @@
-// These two load their work only when called, to keep the other commands quick.
+// These load their work only when called, to keep the other commands quick.
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { CheckOptions } from "../project/check/check.ts";
 import { addCommand, wholeNumber } from "./shared/parts.ts";
 
 function portNumber(text: string): number {
   const port = wholeNumber(text);
   if (port > 65_535) throw new InvalidArgumentError("The highest port is 65535.");
   return port;
+}
+
+function tickCount(text: string): number {
+  const count = wholeNumber(text);
+  if (count < 1 || count > 1000) throw new InvalidArgumentError("It must be from 1 to 1000.");
+  return count;
 }
 
 /** Also the options of this repository's `npm start`. */
@@ -38,4 +45,18 @@ export function addProjectCommands(program: Command): void {
     const { startDevServer } = await import("../project/dev-server.ts");
     await startDevServer(wranglerArguments, options);
   });
+
+  addCommand(program, {
+    usage: "check",
+    description: "load this project's DAGs and configuration, print the next ticks, and name each fault",
+    examples: ["bide check", "bide check --env staging --ticks 10"],
+  })
+    .option("-e, --env <name>", "an environment of the configuration")
+    .option("-c, --config <path>", "default: the configuration that wrangler finds")
+    .addOption(new Option("--ticks <n>", "how many of each DAG").default(3).argParser(tickCount))
+    .option("--json", "print JSON, for scripts")
+    .action(async (options: CheckOptions) => {
+      const { checkProject } = await import("../project/check/check.ts");
+      await checkProject(options);
+    });
 }

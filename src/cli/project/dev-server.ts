@@ -3,26 +3,16 @@ import { type ChildProcess, fork } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { dirname, join, resolve } from "node:path";
+import { dirname } from "node:path";
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
 import { ADDRESS_FILE, localVars, VARS_FILE } from "./local.ts";
+import { WRANGLER_ENV, wranglerPath } from "./wrangler.ts";
 import { harmless } from "../terminal/harmless.ts";
 import { print, printFields } from "../terminal/output.ts";
 
 const WAKE_EVERY_MS = 5_000;
-
-/** Defaults only: the user's own environment wins. */
-const WRANGLER_ENV = {
-  WRANGLER_SEND_METRICS: "false",
-  WRANGLER_SEND_ERROR_REPORTS: "false",
-  WRANGLER_HIDE_BANNER: "true",
-  CLOUDFLARE_CF_FETCH_ENABLED: "false",
-  // Local tracing stores a span for every query and call, and a scheduler makes very many.
-  X_LOCAL_OBSERVABILITY: "false",
-};
 
 /** Lines of wrangler's that would bury the user's own. */
 const NOISE = [
@@ -47,16 +37,6 @@ export function ensureSecret(name: string): string {
   const lineIsOpen = existsSync(VARS_FILE) && !readFileSync(VARS_FILE, "utf8").endsWith("\n");
   appendFileSync(VARS_FILE, `${lineIsOpen ? "\n" : ""}${name}=${value}\n`, { mode: 0o600 });
   return value;
-}
-
-function wranglerPath(): string {
-  try {
-    return join(dirname(createRequire(resolve("package.json")).resolve("wrangler/package.json")), "bin/wrangler.js");
-  } catch {
-    throw new Error(
-      `Wrangler is not installed in ${process.cwd()}. Run \`npm install\` in a project, or make one with \`bide init\`.`,
-    );
-  }
 }
 
 function relay(input: Readable, output: Writable): void {

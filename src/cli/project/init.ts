@@ -42,9 +42,9 @@ function projectManifest(name: string): object {
     scripts: {
       start: "bide dev",
       test: "vitest run",
-      check: "wrangler types && tsc",
-      deploy: 'wrangler deploy --env=""',
-      "deploy:staging": "wrangler deploy --env staging",
+      check: "wrangler types && tsc && bide check",
+      deploy: 'bide check --env="" && wrangler deploy --env=""',
+      "deploy:staging": "bide check --env staging && wrangler deploy --env staging",
       prepare: "node node_modules/bide/scripts/setup.js",
     },
     dependencies: { bide: `file:vendor/${TARBALL}`, zod: manifest.dependencies.zod },
@@ -70,7 +70,7 @@ function packOwnPackage(): Uint8Array {
   if (!existsSync(join(packageRoot, "dist/library"))) throw new Error(`Run \`npm run build\` in ${packageRoot} first.`);
   const copy = mkdtempSync(join(tmpdir(), "bide-"));
   try {
-    for (const path of [...manifest.files, "README.md"])
+    for (const path of [...manifest.files.filter((entry) => !entry.startsWith("!")), "README.md"])
       cpSync(join(packageRoot, path), join(copy, path), { recursive: true });
     writeFileSync(join(copy, "package.json"), asJson({ ...manifest, scripts: {} }));
     execSync("npm pack --loglevel=error", { cwd: copy, stdio: ["ignore", "ignore", "inherit"] });

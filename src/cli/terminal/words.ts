@@ -4,6 +4,12 @@ import { formatDuration } from "../../engine/kernel/time/duration.ts";
 /** "2027-01-02T15:04:05Z": still ISO 8601, so it can be pasted back into an option. */
 export const shortTime = (time: string | null): string | null => time && time.replace(/\.\d+Z$/, "Z");
 
+/** Writes a time out as the clocks of a zone show it, with its weekday. */
+export function timeInZone(timeZone: string): (time: string) => string {
+  const format = new Intl.DateTimeFormat("en-GB", { timeZone, dateStyle: "full", timeStyle: "medium" });
+  return (time) => format.format(new Date(time));
+}
+
 export const clockTime = (time: Date): string => time.toTimeString().slice(0, 8);
 
 export function elapsed({

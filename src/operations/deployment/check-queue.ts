@@ -1,11 +1,11 @@
 import { formatDuration } from "../../engine/kernel/time/duration.ts";
 import { readMark } from "../../history/marks.ts";
 import type { Scope } from "../service.ts";
+import { CONSUMER_MEND, OWN_QUEUE } from "./bindings.ts";
 import { failed, type Finding, ok, warning } from "./finding.ts";
 import { PING_WAIT_MS, pingQueue } from "./ping-queue.ts";
 
 const RECENT_MS = 3_600_000;
-const OWN_QUEUE = "Give each deployment a queue of its own in wrangler.toml.";
 
 export async function checkQueue(scope: Scope): Promise<Finding> {
   const [{ tookMs, busyWith }, foreignAt] = await Promise.all([
@@ -16,7 +16,7 @@ export async function checkQueue(scope: Scope): Promise<Finding> {
   if (tookMs === null && busyWith.length === 0) {
     return failed(
       `A message did not come back from the queue within ${formatDuration(PING_WAIT_MS)}.`,
-      `Add the queue under [[queues.consumers]] in wrangler.toml, and export the scheduler's queue handler. If that is done, another deployment may be its consumer. ${OWN_QUEUE}`,
+      `${CONSUMER_MEND} If that is done, another deployment may be its consumer. ${OWN_QUEUE}`,
     );
   }
   const foreignAgeMs = Math.max(0, scope.now() - Number(foreignAt ?? 0));

@@ -10,7 +10,7 @@ import { dagStatuses, dueDagIds } from "../../history/queries/dags.ts";
 import { countUnfinishedRuns } from "../../history/queries/runs.ts";
 import { caughtUp } from "../reading/fresh.ts";
 import { type Scope, Unavailable } from "../service.ts";
-import { ASSETS_BINDING, missingBindings, queueBinding } from "./bindings.ts";
+import { boundIn, CRON_MEND, judgeBindings, missingBindings, routedQueues } from "./bindings.ts";
 import { checkQueue } from "./check-queue.ts";
 import { checkStorage } from "./check-storage.ts";
 import { failed, type Finding, ok, READ_LOG, warning } from "./finding.ts";
@@ -27,16 +27,8 @@ const SYNC_WAIT_MS = 5_000;
 const SHORTEST_SAFE_TOKEN = 20;
 const LOCAL_URL = /^https?:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/]/;
 
-function checkBindings(scope: Scope): Finding {
-  const dags = [...scope.definitions.dags.values()];
-  const queues = new Set(dags.flatMap(({ spec }) => spec.tasks.flatMap((task) => task.queue ?? [])));
-  const unbound = [...queues].filter((name) => !Reflect.get(scope.env, name));
-  const mends = [...missingBindings(scope.env), ...unbound.map(queueBinding)];
-  if (mends.length > 0) return failed("The Worker lacks a binding.", mends.join(" "));
-  return Reflect.get(scope.env, "BIDE_ASSETS")
-    ? ok("Every binding is there.")
-    : warning("The dashboard is not served.", ASSETS_BINDING);
-}
+const checkBindings = ({ env, definitions }: Scope): Finding =>
+  judgeBindings(boundIn(env), { queues: routedQueues(definitions) });
 
 async function checkDatabase(scope: Scope): Promise<Finding> {
   const id = deploymentId(scope.env);
@@ -62,10 +54,9 @@ async function checkCron(scope: Scope): Promise<Finding> {
   if (ageMs <= OVERDUE_MS) return ok(detail);
   if (LOCAL_URL.test(`${scope.http?.baseUrl}/`))
     return ok("Cron triggers do not fire locally. Alarms start the scheduled runs.");
-  const mend = `Set crons = ["* * * * *"] under [triggers] in wrangler.toml, and export the scheduler's scheduled handler.`;
   return lastMs === null
-    ? warning(detail, `A new trigger can take 15 minutes to start. ${mend}`)
-    : failed(detail, mend);
+    ? warning(detail, `A new trigger can take 15 minutes to start. ${CRON_MEND}`)
+    : failed(detail, CRON_MEND);
 }
 
 /** The DAGs that have something to do, and so must have an alarm. */
