@@ -1,4 +1,5 @@
 import { type DagOptions, dag, SkipError, type TaskContext } from "bide";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { advanceTo, down, elapsed, kit, runOf, runStates, service, startTask, takes, trigger } from "./support.ts";
 
@@ -172,6 +173,24 @@ describe("a daily DAG with dates left out", () => {
       });
     },
   );
+
+  test("has intervals that join through any series of changes to its dates", async () => {
+    const change = fc.record({ days: fc.subarray([1, 2, 3, 4, 5, 6, 7, 8]), hours: fc.integer({ min: 1, max: 50 }) });
+    await fc.assert(
+      fc.asyncProperty(fc.boolean(), fc.array(change, { maxLength: 6 }), async (catchup, changes) => {
+        startSchedule({ ...daily, catchup });
+        for (const { days, hours } of changes) {
+          await kit.advance(`${hours}h`);
+          await deploy({ catchup, except: january(...days) });
+        }
+        await advanceTo("14d");
+        const spans = (await kit.runs("flow")).map(({ dataInterval }) => dataInterval);
+        expect(spans.slice(1).map(({ start }) => start)).toEqual(spans.slice(0, -1).map(({ end }) => end));
+        expect([spans.at(-1)?.end, await skipped()]).toEqual(["2027-01-14T06:00:00.000Z", 0]);
+      }),
+      { seed: 1, numRuns: 40 },
+    );
+  });
 
   test("goes on catching up when a date is added", async () => {
     const options = { startDate: "2027-01-02", catchup: true, maxActiveRuns: 1 };
