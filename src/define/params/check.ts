@@ -1,7 +1,7 @@
 // Params and events are stored as JSON, and parsed by their schema for whoever reads them.
 import type { z } from "zod";
 import { encodeJson, formatPath } from "../../engine/kernel/values/json.ts";
-import { findChanged, withPins } from "../../engine/kernel/values/params.ts";
+import { findMisfit, withPins } from "../../engine/kernel/values/params.ts";
 import { clip } from "../../engine/kernel/values/text.ts";
 import { Refusal } from "../../engine/kernel/refusal.ts";
 import type { DagDefinition, TaskDefinition } from "../definition.ts";
@@ -52,12 +52,14 @@ const eventOf = (task: TaskDefinition): string => `event for task "${task.spec.i
 export function parseParams(dag: DagDefinition, json: string, pinned?: string): unknown {
   const value: unknown = JSON.parse(json);
   const parsed = dag.params ? parseWith(dag.params, value, paramsOf(dag)) : value;
-  const changed = pinned && findChanged(parsed, pinned);
-  if (!changed) return withPins(parsed, pinned);
-  throw new Refusal(
-    "invalid",
-    `Invalid ${paramsOf(dag)}: ${formatPath(["params", ...changed])} comes from a default that changes and cannot be stored, so tasks would see different values. Give the default as JSON input, with .prefault(), and start a new run.`,
-  );
+  const misfit = pinned && findMisfit(parsed, pinned);
+  if (!misfit) return withPins(parsed, pinned);
+  const [path, , print] = misfit;
+  const fault =
+    print === undefined
+      ? "has a default of another type than when this run was made. Start a new run."
+      : "comes from a default that changes and cannot be stored. Give it as JSON, with .prefault(), and start a new run.";
+  throw new Refusal("invalid", `Invalid ${paramsOf(dag)}: ${formatPath(["params", ...path])} ${fault}`);
 }
 
 /** The JSON to store; `undefined` stands for `{}`. With `strict`, a key that the schema would drop is refused. */

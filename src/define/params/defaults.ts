@@ -19,7 +19,7 @@ function hasDefaults(schema: Schema, seen = new Set<Schema>()): boolean {
   const { def } = internals;
   if (def.type === "default" || def.type === "prefault" || def.type === "catch") return true;
   // As in `.optional().transform((id) => id ?? newId())`.
-  if (def.type === "pipe" && def.in._zod.def.type === "optional") return true;
+  if (def.type === "pipe" && ["optional", "nullable"].includes(def.in._zod.def.type)) return true;
   const parts: unknown[] = Object.values(def).flat();
   if (def.type === "object") parts.push(...Object.values(def.shape));
   if (def.type === "lazy") parts.push((internals as z.core.$ZodLazyInternals).innerType);
@@ -68,8 +68,11 @@ class Filling {
         return this.#fillParts(value, path, [], () => def.element);
       case "tuple":
         return this.#fillParts(value, path, Object.keys(def.items), (key) => def.items[Number(key)] ?? def.rest);
-      case "record":
-        return this.#fillParts(value, path, [], () => def.valueType);
+      case "record": {
+        // One whose keys are an enum has them all.
+        const known = def.partial ? [] : [...(def.keyType._zod.values ?? [])];
+        return this.#fillParts(value, path, known.map(String), () => def.valueType);
+      }
       case "union": {
         const taken = def.options.find((option) => z.safeParse(option, value).success);
         return taken ? fill(taken) : value;
@@ -103,7 +106,7 @@ class Filling {
   #fillPipe(def: z.core.$ZodPipeDef, value: unknown, path: string[]): unknown {
     const before = this.loose.length;
     const input = this.fill(def.in, value, path);
-    if (this.loose.splice(before).length > 0 || input === undefined) {
+    if (this.loose.splice(before).length > 0 || input === undefined || input === null) {
       // A transform can put a default anywhere in its result, or make one up for a value that was left out.
       this.loose.push({ path, input });
     } else if (hasDefaults(def.out)) {

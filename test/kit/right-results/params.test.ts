@@ -25,6 +25,17 @@ test.for<[string, z.ZodType, unknown?]>([
   ["a list's items", z.object({ rows: z.array(z.object({ id: z.string().default(random) })) }), { rows: [{}, {}] }],
   ["an object that is left out", z.object({ inner: z.object({ id: z.string().default(random) }).prefault({}) })],
   ["an optional field", z.object({ id: z.string().default(random).optional() })],
+  ["a record with listed keys", z.record(z.enum(["a", "b"]), z.string().default(random))],
+  [
+    "a transform of null",
+    z.object({
+      id: z
+        .string()
+        .nullable()
+        .transform((id) => id ?? random()),
+    }),
+    { id: null },
+  ],
   ["a union", z.union([z.string(), z.object({ id: z.string().default(random) })])],
   ["a coerced date", z.object({ at: z.coerce.date().default(movingDate) })],
   ["a date", z.object({ at: z.date().default(movingDate) })],
@@ -157,4 +168,17 @@ test("one that changes at once is refused, and one that changes later fails the 
   expect((await run.finish()).state).toBe("failed");
   expect((await run.task("second")).error?.message).toMatch(fault);
   expect(seen).toHaveLength(1);
+});
+
+test("a task does not get a kept default that its type now rules out", async () => {
+  start([readers(z.object({ at: z.date().default(movingDate) }), [])]);
+  const run = await trigger();
+  await kit.deploy({ dags: [readers(z.object({ at: z.number().default(1) }), [])] });
+  await run.finish();
+  expect((await run.task("second")).error?.message).toMatch(/params\.at has a default of another type/);
+});
+
+test("a partial record gains no keys", async () => {
+  start([readers(z.partialRecord(z.enum(["a", "b"]), z.string().default(random)), [])]);
+  expect((await (await trigger("r", { a: "x" })).finish()).params).toEqual({ a: "x" });
 });

@@ -38,8 +38,14 @@ export const withPins = (params: unknown, pinned: string | undefined): unknown =
         .filter((pin) => pin[2] === undefined)
         .reduce(withPin, params);
 
-/** The path of a value that could not be stored, and that this parse has made differently. */
-export const findChanged = (parsed: unknown, pinned: string): string[] | undefined =>
-  decodePins(pinned).find(
-    ([path, , known]) => known !== undefined && known !== fingerprint(valueAt(parsed, path)),
-  )?.[0];
+const kindOf = (value: unknown): string => Object.prototype.toString.call(value);
+
+/** A pin that cannot stand in for what this parse gave: its value was never stored, or today's code has another type. */
+export const findMisfit = (parsed: unknown, pinned: string): Pin | undefined =>
+  decodePins(pinned).find(([path, kept, print]) => {
+    const value = valueAt(parsed, path);
+    if (value === undefined) return false;
+    return print === undefined
+      ? value !== null && kept !== null && kindOf(value) !== kindOf(kept)
+      : print !== fingerprint(value);
+  });
