@@ -3,7 +3,7 @@ import { NEVER, sortable } from "../../kernel/storage/store.ts";
 import type { Dag } from "../dag.ts";
 import type { RunHeader } from "../model/header.ts";
 import type { Run } from "../model/run.ts";
-import { listByDate, lookAgain, nextPastWaiter, waitsForPast } from "../waits/past.ts";
+import { isHeldByPast, listByDate, lookAgain, nextPastWaiter } from "../waits/past.ts";
 import { openInstances } from "./graph-change.ts";
 
 /** The place of a running run that an earlier one with its key is waiting behind. */
@@ -78,8 +78,10 @@ export function leaveQueue(dag: Dag, { header }: Run): void {
   if (next !== undefined) joinQueue(dag, runs.get(next));
 }
 
-const isStuck = ({ tasks }: Run): boolean =>
-  tasks.some(waitsForPast) && tasks.every((task) => task.state === "pending" || task.ended || waitsForPast(task));
+function isStuck(dag: Dag, { tasks }: Run): boolean {
+  const begun = tasks.filter((task) => task.state !== "pending" && !task.ended);
+  return begun.length > 0 && begun.every((task) => isHeldByPast(dag, task));
+}
 
 function stepBack(dag: Dag, run: Run): void {
   lookAgain(dag, run);
@@ -90,7 +92,7 @@ function stepBack(dag: Dag, run: Run): void {
 /** A run that only waits for an earlier one gives up its key to that. */
 function yieldKeys(dag: Dag): void {
   for (const run of dag.commit.mayBeStuck) {
-    if (!isStuck(run)) continue;
+    if (!isStuck(dag, run)) continue;
     dag.queue.noteStuckRun();
     const { key, keyEntry, seq, runId } = run.header;
     if (key === undefined || !keyEntry?.endsWith(sortable(KEPT_IN_FRONT))) continue;
@@ -105,7 +107,7 @@ function yieldKeys(dag: Dag): void {
 function yieldToEarlierRun(dag: Dag, { logicalDate, seq }: RunHeader): void {
   for (let waiter: Run | undefined; (waiter = nextPastWaiter(dag, waiter?.header.seq));) {
     const { header } = waiter;
-    if (!isStuck(waiter) || (header.logicalDate - logicalDate || header.seq - seq) < 0) continue;
+    if (!isStuck(dag, waiter) || (header.logicalDate - logicalDate || header.seq - seq) < 0) continue;
     stepBack(dag, waiter);
     return joinQueue(dag, waiter);
   }

@@ -21,13 +21,13 @@ export function carryOut(dag: Dag, instance: Instance): void {
   if (kind === "event") takeEvent(dag, instance);
 }
 
-function activate(dag: Dag, instance: Instance): void {
+/** `blocker` is the earlier run that it must wait for. */
+function activate(dag: Dag, instance: Instance, blocker: string | undefined): void {
   const { spec } = instance;
   if (!spec) return giveUp(dag, instance, notDefined(dag, instance));
   const deadlineAt = spec.deadlineMs === undefined ? NEVER : dag.now + spec.deadlineMs;
   dag.runs.edit(instance).times ??= { readyAt: dag.now, deadlineAt, timeoutAt: NEVER };
 
-  const blocker = spec.dependsOnPast && !instance.isItem ? blockedByPast(dag, instance) : undefined;
   if (blocker !== undefined) beginWait(dag, instance, "past", { runId: blocker });
   else if (instance.runsCode || spec.hasWhen) enqueue(dag, instance);
   else carryOut(dag, instance);
@@ -43,13 +43,14 @@ function activateItems(dag: Dag, parent: Instance): void {
   const outcome = ruleOutcome(parent);
   if (outcome === "wait") return;
   const keyFaults = outcome === "run" ? assignKeys(dag, parent) : undefined;
+  const blocker = outcome === "run" ? blockedByPast(dag, parent) : undefined;
   const { run, source } = parent;
   for (const item of run.itemsOf(parent).filter(({ status }) => status.phase === "pending")) {
     const [sourceItem, keyFault] = [source?.items?.all.holes ? sourceItemOf(item) : undefined, keyFaults?.get(item)];
     if (outcome !== "run") ruleOut(dag, item, outcome);
     else if (sourceItem && findHole(sourceItem)) block(dag, item, describeHole(sourceItem));
     else if (keyFault !== undefined) block(dag, item, { name: "ItemKeyError", message: keyFault });
-    else activate(dag, item);
+    else activate(dag, item, blocker);
   }
   dag.runs.doneWithItems(parent);
   if (source) dag.runs.dropCopies(source);
@@ -72,6 +73,6 @@ export function evaluate(dag: Dag, task: Instance): void {
   }
   if (task.status.phase !== "pending") return;
   const outcome = ruleOutcome(task);
-  if (outcome === "run") activate(dag, task);
+  if (outcome === "run") activate(dag, task, blockedByPast(dag, task));
   else if (outcome !== "wait") ruleOut(dag, task, outcome);
 }

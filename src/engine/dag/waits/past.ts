@@ -1,12 +1,13 @@
 // `dependsOnPast`: a task waits for the same task in the run with the logical date before.
 import type { TaskSpec } from "../../../contract/spec.ts";
-import { isRunFinished } from "../../../contract/states.ts";
+import { endStates, isRunFinished } from "../../../contract/states.ts";
 import { tickRunId } from "../../kernel/names.ts";
 import type { Dag } from "../dag.ts";
 import { channels } from "../model/channels.ts";
 import type { RunHeader } from "../model/header.ts";
 import type { Instance, Run } from "../model/run.ts";
 import { PENDING } from "../model/status.ts";
+import { countIn } from "../model/tally.ts";
 import { keys, prefixes } from "../storage/keys.ts";
 import { latestTickRun } from "../storage/tick-runs.ts";
 import { move } from "../tasks/move.ts";
@@ -33,7 +34,8 @@ const satisfies = (past: Instance | undefined): boolean =>
   past?.state === "success" || (past?.state === "skipped" && !past.ended?.outage);
 
 /** The id of the earlier run that holds this instance back, if one does. */
-export function blockedByPast(dag: Dag, { run, shape }: Instance): string | undefined {
+export function blockedByPast(dag: Dag, { run, shape, spec }: Instance): string | undefined {
+  if (!spec?.dependsOnPast) return undefined;
   // The tick before may have run when the code had no `dependsOnPast` yet.
   const tick = latestTickRun(dag, run.header.logicalDate - 1);
   if (tick !== undefined) listByDate(dag, dag.runs.get(tickRunId(tick)));
@@ -51,7 +53,23 @@ export function holdsBackSuccessor(dag: Dag, run: Run): boolean {
   return !next || !isRunFinished(next.header.state);
 }
 
-export const waitsForPast = ({ wait }: Instance): boolean => wait?.kind === "past";
+const waitsForPast = ({ wait }: Instance): boolean => wait?.kind === "past";
+
+/** The task, or those of its items that a repair has started again, if they wait for the past. */
+export function pastWaiters(dag: Dag, task: Instance): Instance[] {
+  const { run, items } = task;
+  if (!items?.all.states.waiting) return waitsForPast(task) ? [task] : [];
+  const pages = dag.runs.channels.pagesOf(run, channels.past).map((number) => run.page(number));
+  return pages.flatMap((page) => (page?.parent === task ? page.instances.filter(waitsForPast) : []));
+}
+
+/** Whether all that is left of the task waits for the past. */
+export function isHeldByPast(dag: Dag, task: Instance): boolean {
+  const { items } = task;
+  if (task.status.phase !== "mapping" || !items) return waitsForPast(task);
+  const left = items.length - countIn(items.all, endStates);
+  return items.all.states.waiting === left && pastWaiters(dag, task).length === left;
+}
 
 /** Has the next run look again at what it waits for. */
 export function recheckSuccessor(dag: Dag, header: RunHeader): void {
@@ -60,9 +78,9 @@ export function recheckSuccessor(dag: Dag, header: RunHeader): void {
 }
 
 export function lookAgain(dag: Dag, run: Run): void {
-  for (const task of run.tasks.filter(waitsForPast)) {
-    move(dag, task, "lookAgain", PENDING);
-    dag.commit.toEvaluate.add(task);
+  for (const waiter of run.tasks.flatMap((task) => pastWaiters(dag, task))) {
+    move(dag, waiter, "lookAgain", PENDING);
+    dag.commit.toEvaluate.add(waiter.parent);
   }
 }
 

@@ -3,7 +3,7 @@ import { isGuardedBy } from "../../kernel/names.ts";
 import type { Dag } from "../dag.ts";
 import { channels } from "../model/channels.ts";
 import { enqueue, firstOn } from "../tasks/move.ts";
-import { lookAgain, nextPastWaiter, waitsForPast } from "./past.ts";
+import { lookAgain, nextPastWaiter, pastWaiters } from "./past.ts";
 
 /** Lets go of what waits on a TaskObject that no task of the DAG uses any more. Returns false if some is left. */
 function freeStranded(dag: Dag, name: string): boolean {
@@ -29,7 +29,7 @@ export function fireBackstops(dag: Dag): void {
 export function freeFromDroppedPast(dag: Dag): void {
   const left = dag.pastCheck.step(dag.sizes.rowsPerScan, (afterSeq) => {
     const run = nextPastWaiter(dag, afterSeq);
-    if (run?.tasks.some((task) => waitsForPast(task) && !task.spec?.dependsOnPast)) lookAgain(dag, run);
+    if (run?.tasks.some((task) => !task.spec?.dependsOnPast && pastWaiters(dag, task).length > 0)) lookAgain(dag, run);
     return run?.header.seq;
   });
   if (left === "more") dag.commit.leaveRest();
