@@ -3,7 +3,7 @@ import type { Problem } from "../../client/index.ts";
 import { schemeNames, signWebhook } from "../../define/webhooks/schemes.ts";
 import { addApiCommand, type OutputOptions } from "./shared/parts.ts";
 import { accessHeaders, connect, reach, secretNamed, serverUrl } from "../connection/connect.ts";
-import { readJson } from "./shared/input.ts";
+import { readJson, readJsonText } from "./shared/input.ts";
 import { print, report } from "../terminal/output.ts";
 
 interface DataOptions extends OutputOptions {
@@ -34,7 +34,7 @@ function parseHeader(text: string): [string, string] {
 }
 
 async function webhook(dagId: string, options: WebhookOptions): Promise<void> {
-  const body = JSON.stringify(await readData(options));
+  const body = (await readJsonText("--data", options.data, options.dataFile)) ?? "{}";
   const extraHeaders = Object.fromEntries((options.header ?? []).map(parseHeader));
   const secret = secretNamed(options.secretName);
   if (secret === undefined) {

@@ -143,6 +143,12 @@ test("a signed webhook starts one run for each delivery id, and a wrong secret n
   expect(await json("runs hooked")).toMatchObject([{ runId }]);
 });
 
+test("a webhook's long id is sent as written, as its real sender would", async () => {
+  const line = 'webhook hooked --secret-name HOOK_SECRET --data {"id":820982911946154508}';
+  const { runId } = await json(line, { env: { HOOK_SECRET } });
+  expect(await json(`runs show hooked ${runId}`)).toMatchObject({ params: { id: "820982911946154508" } });
+});
+
 describe("errors go to stderr, name the cause and exit with 1", () => {
   test.for([
     ["trigger reprot", {}, /reprot.*report/],

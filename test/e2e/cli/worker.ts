@@ -33,7 +33,7 @@ yearly.task("close", {
 });
 
 const hooked = dag("hooked", {
-  params: z.object({ id: z.int() }),
+  params: z.object({ id: z.union([z.int(), z.string()]) }),
   webhook: { scheme: "standard", secret: (env) => Reflect.get(env, "HOOK_SECRET") as string },
 });
 hooked.task("take", { run: ({ params }) => params.id });
