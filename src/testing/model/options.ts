@@ -20,6 +20,8 @@ export interface PlatformOptions {
   batchSize?: number;
   /** A queue has one consumer, and doubles them after each batch that leaves a backlog, up to this. Default 250. */
   maxConsumers?: number;
+  /** The routed queues whose task Worker's runners are bound beside them. Default none. */
+  queuesWithRunners?: readonly string[];
   /** A call to an object, there and back. Default "30ms". */
   callTime?: Duration;
   /** The same from or to a runner, which is made near its DAG's object. Default "5ms". */
@@ -62,6 +64,10 @@ const platformOptions = optionsOf({
   queueDelay: duration.prefault("1s"),
   batchSize: wholeNumber(1, 100).default(10),
   maxConsumers: wholeNumber(1, 250).default(250),
+  queuesWithRunners: kind<readonly string[]>(
+    'a list of queues\' bindings, such as ["SIGNING_QUEUE"]',
+    (value) => Array.isArray(value) && value.every((name) => typeof name === "string"),
+  ).default([]),
   callTime: duration.prefault("30ms"),
   runnerCallTime: duration.prefault("5ms"),
   commitTime: duration.prefault("15ms"),

@@ -4,10 +4,16 @@ import { ModelRunner } from "../model/runner.ts";
 import { Process } from "./process.ts";
 import type { Surroundings } from "./surroundings.ts";
 
+interface RunnerName {
+  dagId: string;
+  runnerId: string;
+  lane: string;
+}
+
 /** The code that invocations run. */
 export interface Handlers {
   batch(process: Process, messages: QueueMessage[]): Promise<unknown>;
-  runner(process: Process, dagId: string, runnerId: string): Promise<unknown>;
+  runner(process: Process, name: RunnerName): Promise<unknown>;
 }
 
 type Ended = (succeeded: boolean) => void;
@@ -42,22 +48,22 @@ export class Invocations {
     }
   }
 
-  /** On the model, an id names a runner: starting it again finds the same object. */
-  startRunner(dagId: string, runnerId: string): void {
+  /** On the model, starting a runner again finds the same object. */
+  startRunner(name: RunnerName): void {
     const { clock, conditions, meter, model } = this.#around;
     meter.counts.runnersStarted++;
     meter.counts.requests++;
     // It sets its alarm.
     meter.counts.rowsWritten++;
     meter.runnerTime.add(model?.settings.commitTime ?? 0);
-    const run = (ended: Ended): void => this.#runAlarm(dagId, runnerId, ended);
+    const run = (ended: Ended): void => this.#runAlarm(name, ended);
     if (!model) {
       for (const delayMs of conditions.alarmDelays()) this.#runWithRetries(delayMs, run);
       return;
     }
-    const name = `${dagId}/${runnerId}`;
-    const runner = this.#runners.get(name) ?? new ModelRunner(clock, run);
-    this.#runners.set(name, runner);
+    const key = `${name.dagId}/${name.runnerId}/${name.lane}`;
+    const runner = this.#runners.get(key) ?? new ModelRunner(clock, run);
+    this.#runners.set(key, runner);
     runner.start(conditions.alarmDelays().map((delayMs) => delayMs + model.alarmDelayMs()));
   }
 
@@ -77,14 +83,14 @@ export class Invocations {
     void this.#invoke(process, () => this.#handlers.batch(process, messages), ended);
   }
 
-  #runAlarm(dagId: string, runnerId: string, ended: Ended): void {
+  #runAlarm(name: RunnerName, ended: Ended): void {
     const { clock, meter } = this.#around;
     meter.counts.requests++;
     meter.runnerTime.start();
-    const process = new Process("runner", dagId, clock);
+    const process = new Process("runner", name.dagId, clock);
     void this.#invoke(
       process,
-      () => this.#handlers.runner(process, dagId, runnerId),
+      () => this.#handlers.runner(process, name),
       (succeeded) => {
         meter.runnerTime.stop();
         ended(succeeded);

@@ -40,8 +40,8 @@ export class VirtualPlatform {
     this.#around = { clock, conditions, meter: this.meter, model: this.model };
     this.#invocations = new Invocations(this.#around, {
       batch: (process, messages) => consumeMessages(messages, this.#runtimeFor(process), this.definitions),
-      runner: (process, dagId, runnerId) =>
-        consumeAsRunner(dagId, runnerId, "", this.#runtimeFor(process), this.definitions),
+      runner: (process, { dagId, runnerId, lane }) =>
+        consumeAsRunner(dagId, runnerId, lane, this.#runtimeFor(process), this.definitions),
     });
   }
 
@@ -85,10 +85,10 @@ export class VirtualPlatform {
         carry(around, { from, to: "queue", name: lane, command: "send", input: messages }, async () =>
           this.#invocations.enqueue(lane, messages),
         ),
-      hasRunners: (lane) => lane === "",
-      startRunner: (dagId, runnerId) =>
-        carry(around, { from, to: "runner", name: dagId, command: "start", input: runnerId }, async () =>
-          this.#invocations.startRunner(dagId, runnerId),
+      hasRunners: (lane) => lane === "" || (this.model?.settings.queuesWithRunners.includes(lane) ?? false),
+      startRunner: (dagId, runnerId, lane) =>
+        carry(around, { from, to: "runner", name: dagId, command: "start", input: `${runnerId}/${lane}` }, async () =>
+          this.#invocations.startRunner({ dagId, runnerId, lane }),
         ),
       writeHistory: (records) => {
         const sent = conditions.copy(records);

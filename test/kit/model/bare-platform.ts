@@ -36,7 +36,7 @@ export function barePlatform(options: PlatformOptions = {}, faults: Partial<Cond
   function invocations(work: (process: Process, messages: QueueMessage[]) => Promise<unknown>) {
     const all = new Invocations(around, { batch: work, runner: (process) => work(process, []) });
     const send = (count: number) => all.enqueue("", Array(count).fill({ type: "visit" }));
-    return { send, startRunner: (id: string) => all.startRunner("one", id) };
+    return { send, startRunner: (id: string) => all.startRunner({ dagId: "one", runnerId: id, lane: "" }) };
   }
 
   function object(createHost: (storage: ObjectStorage, process: Process) => Partial<Host>) {
