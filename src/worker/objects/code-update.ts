@@ -1,6 +1,11 @@
 // Cloudflare lets a busy object keep its old code for five minutes after a deploy, but starts it again on the new.
 import type { Definitions } from "../../define/definition.ts";
+import type { Place } from "../../define/scheduler/place.ts";
+import type { Runtime } from "../../engine/kernel/runtime.ts";
+import { withinLimit } from "../../engine/kernel/time/time-limit.ts";
 import { digest } from "../../engine/kernel/values/digest.ts";
+import { messageOf } from "../../engine/kernel/values/thrown.ts";
+import { stubOf } from "../bindings.ts";
 
 const signatures = new WeakMap<object, string>();
 
@@ -11,6 +16,20 @@ export function signatureOf({ dags }: Definitions, dagId: string): string {
   const signature = signatures.get(spec) ?? digest(JSON.stringify(spec));
   signatures.set(spec, signature);
   return signature;
+}
+
+/** A tick that is held up for longer goes ahead on the code that is there. */
+const ASKING_LIMIT = { limitMs: 2_000, what: "The check for a deploy", abort: () => {} };
+
+/** Asks an object that is otherwise idle and stores nothing, since it starts on the deployed code. Never rejects. */
+export async function deployedCode(runtime: Runtime, dagId: string, place: Place): Promise<string | undefined> {
+  try {
+    const stub = stubOf<{ codeOf(dagId: string): Promise<string> }>(runtime.env, "BIDE_DAG", `$code/${dagId}`, place);
+    return (await withinLimit(runtime, stub.codeOf(dagId), ASKING_LIMIT)) as string;
+  } catch (error) {
+    runtime.log("warn", "code_check_failed", { dagId, error: messageOf(error) });
+    return undefined;
+  }
 }
 
 const KEY = "codeUpdate";

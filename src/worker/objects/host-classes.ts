@@ -4,8 +4,9 @@ import type { Definitions } from "../../define/definition.ts";
 import type { ObjectStorage, Runtime } from "../../engine/kernel/runtime.ts";
 import { objectStorage } from "../object-storage.ts";
 import { cloudflareRuntime } from "../runtime.ts";
-import { CodeUpdate, signatureOf } from "./code-update.ts";
+import { CodeUpdate, deployedCode, signatureOf } from "./code-update.ts";
 import { claimJurisdiction, isEmpty, placeOf, requireJurisdiction } from "./jurisdiction.ts";
+import { TickCheck } from "./tick-check.ts";
 import { answerCall, OUTDATED } from "./wire.ts";
 
 export type ObjectClass = new (ctx: DurableObjectState, env: object) => DurableObject;
@@ -28,26 +29,38 @@ export function hostClass(Host: HostClass, definitions: Definitions): ObjectClas
   return class extends DurableObject {
     readonly #host: Host;
     readonly #codeUpdate: CodeUpdate;
+    readonly #tickCheck: TickCheck | undefined;
     #belongs = false;
 
     constructor(ctx: DurableObjectState, env: object) {
       super(ctx, env as Cloudflare.Env);
       const name = nameOf(ctx);
       const ownCode = (): string => signatureOf(definitions, name);
-      const runtime = cloudflareRuntime(env, { place: placeOf(ctx, definitions.place), runnerSeries: ownCode });
+      const place = placeOf(ctx, definitions.place);
+      const runtime = cloudflareRuntime(env, { place, runnerSeries: ownCode });
       this.#host = new Host(name, objectStorage(ctx.storage), runtime, definitions);
       this.#codeUpdate = new CodeUpdate(ctx, ownCode);
+      const timetable = definitions.dags.get(name)?.spec.timetable;
+      const update = async (): Promise<void> =>
+        this.restartFor((await deployedCode(runtime, name, place)) ?? ownCode());
+      this.#tickCheck = timetable && new TickCheck(timetable, update);
     }
 
     async call(command: never, input: string, code?: string): Promise<string> {
       if (!this.#belongs) await requireJurisdiction(this.ctx, this.env, definitions);
       this.#belongs = true;
       if (code !== undefined && this.#codeUpdate.isDueFor(code)) return OUTDATED;
+      const checking = code === undefined ? this.#tickCheck?.pending() : undefined;
+      if (checking) await checking;
       return answerCall(() => this.#host.call(command, JSON.parse(input) as never));
     }
 
     restartFor(code: string): Promise<void> {
       return this.#codeUpdate.restartFor(code);
+    }
+
+    codeOf(dagId: string): string {
+      return signatureOf(definitions, dagId);
     }
 
     claimJurisdiction(wanted: string): Promise<string> {
@@ -58,7 +71,8 @@ export function hostClass(Host: HostClass, definitions: Definitions): ObjectClas
       return isEmpty(this.ctx);
     }
 
-    override alarm(): Promise<void> {
+    override async alarm(): Promise<void> {
+      await this.#tickCheck?.pending();
       return this.#host.alarm();
     }
   };

@@ -1,6 +1,8 @@
+import { runDurableObjectAlarm } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { afterEach, expect, test, vi } from "vitest";
-import { cloudflareRuntime } from "../../../src/worker/runtime.ts";
+import { tickRunId } from "../../../src/engine/kernel/names.ts";
+import { cloudflareRuntime, type Bindings } from "../../../src/worker/runtime.ts";
 import { platform, version } from "./worker.ts";
 
 type Version = ReturnType<typeof version>;
@@ -83,6 +85,38 @@ test("the cron trigger brings a scheduled DAG's object up to date, though its sc
   await deploy(["a"], "scheduled").scheduled({ scheduledTime }, env);
   await callDag("scheduled", "trigger", { runs: [{ runId: "r", params: "{}" }], trigger: "code", actor: "test" });
   expect(await tasksOf("scheduled", "r")).toEqual(["a", "go"]);
+});
+
+/** Starts a yearly DAG's object, and moves the clock to its next tick. Returns the id of that tick's run. */
+async function reachTick(dagId: string) {
+  deploy([], dagId);
+  const { nextTickMs } = await callDag(dagId, "getStatus", null);
+  await callDag(dagId, "syncHistory", null);
+  vi.spyOn(Date, "now").mockReturnValue(nextTickMs!);
+  return tickRunId(nextTickMs!);
+}
+
+test.for(["alarm", "call"])(
+  "a tick that a busy object's %s makes just after a deploy has the new graph",
+  async (by) => {
+    const dagId = `scheduled-${by}`;
+    const runId = await reachTick(dagId);
+    deploy(["a"], dagId);
+    const { BIDE_DAG } = env as unknown as Bindings;
+    if (by === "alarm")
+      await expect(runDurableObjectAlarm(BIDE_DAG.getByName(dagId))).rejects.toThrow("Bide restarted");
+    await callDag(dagId, "getStatus", null);
+    expect(await tasksOf(dagId, runId)).toEqual(["a", "go"]);
+    expect(startsOf(dagId)).toBe(2);
+  },
+);
+
+test("without a deploy a tick restarts nothing, and between ticks nothing is asked", async () => {
+  const runId = await reachTick("scheduled-same");
+  expect(startsOf("$code/scheduled-same")).toBe(0);
+  await callDag("scheduled-same", "getStatus", null);
+  expect(await tasksOf("scheduled-same", runId)).toEqual(["go"]);
+  expect([startsOf("scheduled-same"), startsOf("$code/scheduled-same")]).toEqual([1, 1]);
 });
 
 test("a consumer of the new code brings a busy object up to date", async () => {

@@ -3,7 +3,7 @@ import { createScheduler, dag } from "bide";
 /** A version of the Worker, in which each DAG has these tasks and a last one, "go". */
 export function version(taskIds: string[], dagIds: string[]) {
   const dags = dagIds.map((dagId) => {
-    const made = dag(dagId, dagId === "scheduled" ? { schedule: "@yearly" } : {});
+    const made = dag(dagId, dagId.startsWith("scheduled") ? { schedule: "@yearly" } : {});
     // Only the busy DAG has code to run, so that no consumer's call comes between those of the other tests.
     for (const id of taskIds) {
       if (dagId === "busy") made.task(id, { run: () => id });
