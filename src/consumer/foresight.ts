@@ -27,9 +27,9 @@ function findCircuitsAfter({ id: dagId, tasks }: DagSpec): Map<string, [string, 
 
 /** The circuits that the work after these reports is likely to have. None if a report may be what opens one. */
 export function likelyCircuits(dag: DagSpec, reports: Report[]): [name: string, spec: CircuitSpec][] {
-  if (!circuitsAfter.has(dag)) circuitsAfter.set(dag, findCircuitsAfter(dag));
-  const after = circuitsAfter.get(dag);
-  if (!after?.size || reports.some(({ outcome }) => outcome.type === "error")) return [];
+  let after = circuitsAfter.get(dag);
+  if (!after) circuitsAfter.set(dag, (after = findCircuitsAfter(dag)));
+  if (after.size === 0 || reports.some(({ outcome }) => outcome.type === "error")) return [];
   const succeeded = reports.filter(({ outcome }) => outcome.type === "success");
   return [...new Map(succeeded.flatMap(({ taskId }) => after.get(taskId) ?? []))].slice(0, MOST_ASKED);
 }

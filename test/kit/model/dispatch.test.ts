@@ -3,7 +3,7 @@ import { cpuItems, heavyItems, longCpu } from "../../../bench/model/budgets.ts";
 import { awaitedRun, circuitHop, hourlyTask } from "../../../bench/model/lone-runs.ts";
 import { range, type Scenario } from "../../../bench/model/scenario.ts";
 import { Trial } from "../../../bench/model/trial.ts";
-import { fanOut, slotUse } from "../../../bench/model/width.ts";
+import { fanOut, instantItems, slotUse } from "../../../bench/model/width.ts";
 import { dag } from "../../../src/index.ts";
 import { createTestKit, type PlatformOptions, type TestKit } from "../../../src/testing/index.ts";
 
@@ -59,6 +59,90 @@ describe.for(platforms)("an invocation's budgets, on the %s model", ([, platform
   });
 });
 
+describe.for(platforms)("the price of a runner, on the %s model", ([, platform]) => {
+  test("an hourly task stays on the queue, for under $40 a million", async () => {
+    const [share, dollars] = await valuesOf(hourlyTask, platform);
+    expect(share).toBeGreaterThanOrEqual(90);
+    expect(dollars).toBeLessThan(40);
+  });
+
+  test("a quick task that nobody waits for stays on the queue", async () => {
+    const trial = new Trial({ platform, shape: { chain: 5 }, work: () => {} });
+    await trial.run();
+    const before = trial.kit.usage().runnersStarted;
+    await trial.run();
+    expect(trial.kit.usage().runnersStarted).toBe(before);
+  });
+
+  test("a long task after a fan-out goes back to the queue", async () => {
+    const flow = dag("load");
+    const each = flow.task("list", { run: () => Array.from({ length: 40 }, (_, item) => item) });
+    const copy = flow.task("copy", { each, run: ({ signal }) => kit.request("10s", signal) });
+    flow.task("transform", { after: [copy], run: ({ signal }) => kit.request("4m", signal) });
+    const kit: TestKit = createTestKit({ dags: [flow], platform });
+    await (await kit.trigger(flow)).finish();
+    const run = await kit.trigger(flow);
+    await run.finish();
+    expect(await run.task("transform")).toMatchObject({ state: "success", ranOn: "queue" });
+  });
+
+  test("the list of a map that is known to be long does not wait for the queue", async () => {
+    const trial = new Trial({ platform, shape: { map: 500 }, work: () => {} });
+    await trial.run();
+    await trial.run();
+    expect((await trial.run()).listedMs).toBeLessThanOrEqual(250);
+  });
+});
+
+describe("at the slow end of the model", () => {
+  test("5,000 instant items never wait for the queue", async () => {
+    expect(Math.max(...(await valuesOf(instantItems, range.slow)))).toBeLessThanOrEqual(5);
+  });
+
+  test("a fan-out does not wait for a runner whose alarm is late", async () => {
+    expect((await valuesOf(fanOut, range.slow))[0]).toBeLessThan(1_100);
+  });
+});
+
+test.for([
+  ["1s", 30],
+  ["45s", 45],
+  ["10m", 60],
+] as const)(
+  "a task that usually takes %s is delivered again %i s after its consumer dies",
+  async ([usual, seconds]) => {
+    const startsMs: number[] = [];
+    const flow = dag("long");
+    flow.task("work", {
+      timeout: "11m",
+      run: ({ signal }) => (startsMs.push(kit.now.getTime()), kit.request(usual, signal)),
+    });
+    const kit: TestKit = createTestKit({ dags: [flow], platform: { queueDelay: "200ms" } });
+    await (await kit.trigger(flow)).finish();
+    await (await kit.trigger(flow)).finish();
+    const run = await kit.trigger(flow);
+    await kit.advance("500ms");
+    await kit.deploy({ dags: [flow] });
+    await run.finish();
+    expect(Math.floor((startsMs[3]! - startsMs[2]!) / 1000)).toBe(seconds);
+  },
+);
+
+test.for([
+  [["SIGNING"], "success"],
+  [[], "queued"],
+] as const)("with runners for %j, a routed task behind a slow one is %s", async ([queuesWithRunners, state]) => {
+  const [slow, quick] = [dag("slow"), dag("quick")];
+  slow.task("work", { queue: "SIGNING", run: ({ signal }) => kit.request("4m", signal) });
+  quick.task("sign", { queue: "SIGNING", run: () => {} });
+  const kit: TestKit = createTestKit({ dags: [slow, quick], platform: { queueDelay: "200ms", queuesWithRunners } });
+  await kit.trigger(slow);
+  await kit.advance("5s");
+  const run = await kit.trigger(quick);
+  await kit.advance("2s");
+  expect((await run.task("sign")).state).toBe(state);
+});
+
 test("a task that spends a budget by itself fails with that error, and the others do not", async () => {
   const flow = dag("greedy");
   const each = flow.task("list", { run: () => [1, 1, 5_000, 1, 1, 1, 1] });
@@ -87,8 +171,10 @@ describe("with the model's default times", () => {
     expect(secondMs).toBeLessThan(firstMs! / 2);
   });
 
-  test("an awaited run begins within 250 ms", async () => {
-    expect((await valuesOf(awaitedRun))[1]).toBeLessThanOrEqual(250);
+  test("an awaited run begins within 250 ms, and a DAG's first waits only for its runner to be made", async () => {
+    const [firstMs, secondMs] = await valuesOf(awaitedRun);
+    expect(secondMs).toBeLessThanOrEqual(250);
+    expect(firstMs! - secondMs!).toBeLessThanOrEqual(250);
   });
 
   test("a pool and a cap are four fifths in use", async () => {
@@ -97,10 +183,6 @@ describe("with the model's default times", () => {
 
   test("a closed circuit adds nothing to a hop", async () => {
     expect((await valuesOf(circuitHop))[1]).toBe(0);
-  });
-
-  test("an hourly task stays on the queue", async () => {
-    expect((await valuesOf(hourlyTask))[0]).toBeGreaterThanOrEqual(90);
   });
 
   test("an alert does not wait behind another DAG's slow task", async () => {

@@ -11,12 +11,22 @@ import { isSlow, isUrgent } from "./pacing.ts";
 
 /** A ticket is overdue this long after a quarter more than its usual time. */
 const OVERDUE_MS = 500;
-/** A queue that delivers within this time is as quick as a runner. */
-const QUICK_QUEUE_MS = 50;
 /** Slow tasks are spread over so many invocations that each has work for this long, or for all its slots. */
 const DRAIN_MS = 500;
-/** A runner pays for the time that its tasks wait, and may share its isolate with an object while they compute. */
-const CHEAP_MS = 1_000;
+
+// A runner's price and the delay that it saves are both counted in milliseconds of a runner's time.
+/** A start is a written row and two requests. */
+const START_PRICE_MS = 1_150;
+/** A runner may share its isolate with an object, so longer computing is kept off it for as long as possible. */
+const HARMLESS_CPU_MS = 1_000;
+/** What a millisecond of delay is worth: for each task that it holds up, and for a caller or a slot that waits. */
+const WORTH = { task: 1 / limits.tasksInFlight, waitedFor: 20 };
+/** A queue that delivers within this time is as quick as a runner. */
+const QUICK_QUEUE_MS = 50;
+/** Of a queue that has not been timed. It may be a local one, so only a caller or a long backlog gets a runner. */
+const UNTIMED_QUEUE_MS = 150;
+/** A queue widens only when a batch ends, so a ticket behind a slow task is assumed to wait this much longer. */
+const BEHIND_SLOW_TASK_MS = 13_000;
 
 export function workDueAt(dag: Dag, lane: string): number {
   if (dag.lanes.hasWork(lane)) return dag.now;
@@ -25,7 +35,7 @@ export function workDueAt(dag: Dag, lane: string): number {
 
 export function serveStandbys(dag: Dag): void {
   for (const [lane, dispatcher] of dag.dispatchers) {
-    const request = dispatcher.takeStandby(workDueAt(dag, lane) <= dag.now);
+    const request = dispatcher.hasStandby && dispatcher.takeStandby(workDueAt(dag, lane) <= dag.now);
     if (request)
       dag.commit.effects.handoffs.push({ consumerId: request.consumerId, reply: claim(dag, request, [], 0) });
   }
@@ -48,7 +58,21 @@ function sendTickets({ id: dagId, now, commit }: Dag, lane: string, count: numbe
   for (let left = count; left > 0; left--) commit.effects.tickets.push({ type: "ticket", dagId, lane, sentAtMs: now });
 }
 
-/** Whether runners should start now, and not only once the ticket is overdue. */
+/** How many tasks wait for `next` to start: those in its lane, or the items of the map that it belongs or leads to. */
+function heldUpBy({ lessons }: Dag, lane: Lane, { run, parent, isItem, shape }: Instance): number {
+  const { tasks, downstream } = run.graph;
+  let count = Math.max(lane.count, isItem ? lessons.itemsOf(shape.id) : 0);
+  for (const position of downstream[parent.position] ?? []) {
+    const task = tasks[position];
+    if (task?.each !== undefined) count = Math.max(count, lessons.itemsOf(task.id));
+  }
+  return count;
+}
+
+const holdsSlot = ({ slots }: Dag, { guards, spec, isItem }: Instance): boolean =>
+  guards?.pool !== undefined || (isItem && spec?.concurrency !== undefined && !slots.hasFree(spec.id));
+
+/** Whether runners should start now, and not only once the ticket is overdue: is the delay worth more than their price? */
 function isWorthHurrying(
   dag: Dag,
   name: string,
@@ -57,18 +81,13 @@ function isWorthHurrying(
   next: Instance | undefined,
 ): boolean {
   const { waitMs = 0, cpuMs = 0 } = (next && dag.lessons.costOf(next.shape.id)) ?? {};
-  const pickupMs = dag.lessons.pickupMs(name);
-  const isBlocked = dispatcher.blockingCount > 0;
-  if (cpuMs > CHEAP_MS) return false;
-  // A queue widens only when a batch ends, so slow tasks get their width nowhere else.
-  if (wanted > 1) return true;
-  if (isBlocked) return waitMs < CHEAP_MS || dispatcher.isAwaited;
-  if (pickupMs === undefined || pickupMs < QUICK_QUEUE_MS) return false;
-  const holdsSlot =
-    next?.guards?.pool !== undefined ||
-    (next?.spec?.concurrency !== undefined && !dag.slots.hasFree(next.spec.id) && next.isItem);
-  const isWaitedFor = dispatcher.isAwaited || holdsSlot;
-  return dag.lanes.get(name).count > limits.tasksInFlight || (isWaitedFor && waitMs < 20 * pickupMs);
+  const priceMs = START_PRICE_MS + waitMs + (cpuMs > HARMLESS_CPU_MS ? NEVER : cpuMs);
+  const behindMs = wanted > 1 ? BEHIND_SLOW_TASK_MS + waitMs : dispatcher.blockingCount > 0 ? BEHIND_SLOW_TASK_MS : 0;
+  const delayMs = (dag.lessons.pickupMs(name) ?? UNTIMED_QUEUE_MS) + behindMs - QUICK_QUEUE_MS;
+  const isWaitedFor = dispatcher.isAwaited || (next !== undefined && holdsSlot(dag, next));
+  const worth =
+    WORTH.task * (next ? heldUpBy(dag, dag.lanes.get(name), next) : 1) + (isWaitedFor ? WORTH.waitedFor : 0);
+  return delayMs * worth > priceMs;
 }
 
 function dispatchLane(dag: Dag, name: string, dispatcher: Dispatcher): number {

@@ -1,5 +1,6 @@
 // How much one consumer is given, from what its tasks have been seen to cost.
 // On Cloudflare a Worker's clock stands still while it computes, so only the object can see how long that took.
+import { limits } from "../../../contract/limits.ts";
 import type { ExchangeRequest } from "../../../contract/protocol.ts";
 import type { Dag } from "../dag.ts";
 import type { Instance } from "../model/run.ts";
@@ -14,6 +15,8 @@ const UNKNOWN_CPU_MS = REPLY_CPU_MS / 12;
 const INVOCATION_CPU_MS = 15_000;
 /** A task that waits this long is slow: more of them are not claimed ahead, but spread over further invocations. */
 const SLOW_TASK_MS = 25;
+/** Waiting this long costs a runner twenty tickets, and a ticket's time adds little to it. */
+const LONG_TASK_MS = 20_000;
 /** What is assumed of a task that has never finished, once it has proved slow. */
 const UNFINISHED_MS = 1_000;
 /** The most CPU time that Cloudflare can give, and some more. */
@@ -26,25 +29,35 @@ export const isSlow = (cost: TaskCost | undefined): boolean =>
 export const isUrgent = ({ runs: { load } }: Dag, lane: Lane, next: Instance): boolean =>
   lane.isNextPunctual || (!next.isBackfill && load.busyWeight(true) > load.busyWeight(false));
 
-/** A task that is known to compute for long, or keeps getting lost, has longer before it is taken for lost. */
+/**
+ * A task that is known to compute for long, or keeps getting lost, has longer before it is taken for lost. So has one
+ * that waits for long, up to twice the usual: renewing its lease and watching it is most of what it costs.
+ */
 export function leaseMsFor({ settings: { leaseMs }, lessons }: Dag, { shape, tries }: Instance): number {
-  const cpuMs = lessons.costOf(shape.id)?.cpuMs ?? 0;
-  const silenceMs = Math.max(cpuMs > leaseMs / 6 ? leaseMs + 2 * cpuMs : 0, leaseMs * 2 ** (tries.losses - 1));
-  return Math.max(leaseMs, Math.min(silenceMs, LONGEST_SILENCE_MS));
+  const cost = lessons.costOf(shape.id);
+  const cpuMs = cost?.cpuMs ?? 0;
+  const silenceMs = Math.max(
+    cpuMs > leaseMs / 6 ? leaseMs + 2 * cpuMs : 0,
+    Math.min(cost?.waitMs ?? 0, 2 * leaseMs),
+    tries.losses > 1 ? leaseMs * 2 ** (tries.losses - 1) : 0,
+  );
+  return Math.max(leaseMs, Math.ceil(Math.min(silenceMs, LONGEST_SILENCE_MS)));
 }
 
 /** Returns how long the consumer has computed since its last reply. */
 export function learnFrom(dag: Dag, { clock, reports, held, tasksSoFar, lane }: ExchangeRequest): number {
   const { lessons } = dag;
   const hiddenMs = clock ? Math.max(0, dag.now - clock.repliedAtMs - clock.seenMs) : 0;
-  const executed = reports.filter((report) => report.waitMs !== undefined);
-  for (const { taskId, waitMs = 0, outcome } of executed) {
+  let executed = 0;
+  for (const { waitMs } of reports) if (waitMs !== undefined) executed++;
+  for (const { taskId, waitMs, outcome } of reports) {
+    if (waitMs === undefined) continue;
     if (outcome.type === "crowded") lessons.noteCrowd(taskId, Math.max(1, Math.floor(tasksSoFar * 0.7)));
     else if (outcome.type === "error" && outcome.spentBudget) lessons.noteCrowd(taskId);
-    lessons.noteExecution(taskId, waitMs, hiddenMs / executed.length);
+    lessons.noteExecution(taskId, waitMs, hiddenMs / executed);
   }
   // A heartbeat says only that those which are still running take at least so long.
-  for (const { taskId } of executed.length === 0 ? held : []) {
+  for (const { taskId } of executed === 0 ? held : []) {
     const { waitMs = UNFINISHED_MS, cpuMs = 0 } = lessons.costOf(taskId) ?? {};
     lessons.noteExecution(taskId, Math.max(waitMs, clock?.seenMs ?? 0), Math.max(cpuMs, hiddenMs / held.length));
   }
@@ -85,6 +98,13 @@ export class Allowance {
     return Math.min(this.#request.want, this.#request.freeSlots) - this.#taken;
   }
 
+  /** A runner that has done what it was started for does not stay on for work that one ticket can fetch. */
+  get #leavesLongTasks(): boolean {
+    const { ranOn, isWorking, lane } = this.#request;
+    const isFree = ranOn === "runner" && !isWorking && this.#taken === 0;
+    return isFree && this.#dag.lanes.get(lane).count <= limits.tasksInFlight;
+  }
+
   /** It computes for so long that other tasks' heartbeats would be late. */
   needsSolitude({ shape }: Instance): boolean {
     return (this.#dag.lessons.costOf(shape.id)?.cpuMs ?? 0) > this.#dag.settings.leaseMs / 6;
@@ -98,14 +118,17 @@ export class Allowance {
     if (before === 0) return true;
     if (tries.wasCrowded || before >= lessons.crowdLimit(shape.id)) return false;
     const cost = lessons.costOf(shape.id);
+    if ((cost?.waitMs ?? 0) >= LONG_TASK_MS && this.#leavesLongTasks) return false;
     const cpuMs = this.#cpuMs + (cost?.cpuMs ?? UNKNOWN_CPU_MS);
     if (cpuMs > this.#cpuLeftMs || (this.#taken > 0 && cpuMs > REPLY_CPU_MS + 1)) return false;
     // A pool's slots come back only with a report, so claiming ahead would just park the rest.
     return this.freeSlots > 0 || (spec?.pool === undefined && (cost?.waitMs ?? 0) < SLOW_TASK_MS);
   }
 
-  take({ shape }: Instance): void {
-    const cost = this.#dag.lessons.costOf(shape.id);
+  take({ shape, isItem, parent }: Instance): void {
+    const { lessons } = this.#dag;
+    const cost = lessons.costOf(shape.id);
+    if (isItem) lessons.noteItems(shape.id, parent.items?.length ?? 0);
     this.#taken++;
     this.#cpuMs += cost?.cpuMs ?? UNKNOWN_CPU_MS;
     this.isSlow ||= isSlow(cost);

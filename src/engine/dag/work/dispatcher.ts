@@ -100,6 +100,10 @@ export class Dispatcher {
     if (request.canWait && isWorthIt) this.#standby ??= { request, isNew: true };
   }
 
+  get hasStandby(): boolean {
+    return this.#standby !== undefined;
+  }
+
   isStandingBy(request: ExchangeRequest): boolean {
     return this.#standby?.request === request;
   }

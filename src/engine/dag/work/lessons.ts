@@ -19,6 +19,8 @@ export interface TaskCost {
   cpuMs: number;
   /** So many tasks in one invocation have spent its budget of subrequests or queries. */
   crowd?: { size: number; until: number };
+  /** About how many items it has, if it is mapped. */
+  items?: number;
 }
 
 interface Pickup {
@@ -36,7 +38,10 @@ interface Stored {
 const differs = (a: number, b: number): boolean => Math.abs(a - b) > 20 + Math.min(a, b) / 2;
 
 /** A higher figure counts at once, and a lower one by halves. */
-const blend = (sample: number, old = 0): number => Math.max(sample, (old + sample) / 2);
+const blend = (sample: number, old: number): number => Math.max(sample, (old + sample) / 2);
+
+const copyOf = (costs: Map<string, TaskCost>): Map<string, TaskCost> =>
+  new Map([...costs].map(([taskId, cost]) => [taskId, { ...cost }]));
 
 /** What a DAG has learned of its tasks and its queues. It is stored, since most DAGs leave memory between runs. */
 export class Lessons {
@@ -54,7 +59,7 @@ export class Lessons {
     const { tasks = [], pickups = [], waryUntil = 0 } = readJson<Stored>(state.store, KEY) ?? {};
     this.#state = state;
     this.#tasks = new Map(tasks.filter(([taskId]) => specs.has(taskId)));
-    this.#saved = new Map(this.#tasks);
+    this.#saved = copyOf(this.#tasks);
     this.#pickups = new Map(pickups);
     this.#waryUntil = waryUntil;
   }
@@ -64,7 +69,7 @@ export class Lessons {
     return this.#waryUntil > this.#state.now;
   }
 
-  costOf(taskId: string): TaskCost | undefined {
+  costOf(taskId: string): Readonly<TaskCost> | undefined {
     return this.#tasks.get(taskId);
   }
 
@@ -79,27 +84,30 @@ export class Lessons {
     return this.#pickups.get(lane)?.ms;
   }
 
+  itemsOf(taskId: string): number {
+    return this.#tasks.get(taskId)?.items ?? 0;
+  }
+
   noteExecution(taskId: string, waitMs: number, cpuMs: number): void {
-    const known = this.#tasks.get(taskId);
-    const cost = {
-      waitMs: blend(waitMs, known?.waitMs),
-      cpuMs: blend(cpuMs, known?.cpuMs),
-      crowd: known?.crowd,
-    };
-    this.#tasks.set(taskId, cost);
+    const cost = this.#entry(taskId);
+    cost.waitMs = blend(waitMs, cost.waitMs);
+    cost.cpuMs = blend(cpuMs, cost.cpuMs);
     const saved = this.#saved.get(taskId);
     this.#isWorthSaving ||= !saved || differs(saved.waitMs, cost.waitMs) || differs(saved.cpuMs, cost.cpuMs);
     this.#isVital ||= cost.cpuMs > Math.max(VITAL_CPU_MS, 1.5 * (saved?.cpuMs ?? 0));
   }
 
+  noteItems(taskId: string, items: number): void {
+    const cost = this.#tasks.get(taskId);
+    if (!cost || cost.items === items) return;
+    cost.items = items;
+    this.#isWorthSaving ||= differs(this.#saved.get(taskId)?.items ?? 0, items);
+  }
+
   /** Without a size, the task has spent a budget all by itself, so the others were not to blame. */
   noteCrowd(taskId: string, size?: number): void {
-    const known = this.#tasks.get(taskId) ?? { waitMs: 0, cpuMs: 0 };
     if (size !== undefined && size >= this.crowdLimit(taskId)) return;
-    this.#tasks.set(taskId, {
-      ...known,
-      crowd: size === undefined ? undefined : { size, until: this.#state.now + CAUTION_MS },
-    });
+    this.#entry(taskId).crowd = size === undefined ? undefined : { size, until: this.#state.now + CAUTION_MS };
     this.#isVital = true;
   }
 
@@ -124,11 +132,17 @@ export class Lessons {
   save(what: "vital" | "all"): void {
     if (!this.#isVital && !(this.#isWorthSaving && what === "all")) return;
     this.#isVital = this.#isWorthSaving = false;
-    this.#saved = new Map(this.#tasks);
+    this.#saved = copyOf(this.#tasks);
     const stored: Stored = { tasks: [...this.#tasks], pickups: [...this.#pickups], waryUntil: this.#waryUntil };
     this.#state.store.put(
       KEY,
       JSON.stringify(stored, (_key, value: unknown) => (typeof value === "number" ? Math.round(value) : value)),
     );
+  }
+
+  #entry(taskId: string): TaskCost {
+    let cost = this.#tasks.get(taskId);
+    if (!cost) this.#tasks.set(taskId, (cost = { waitMs: 0, cpuMs: 0 }));
+    return cost;
   }
 }

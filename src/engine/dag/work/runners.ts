@@ -8,6 +8,8 @@ const AVOID_MS = 5 * 60_000;
 /** The runner that takes only urgent work, so that slow tasks cannot fill them all. Few runners have none to spare. */
 export const EXPRESS_RUNNER = "express";
 const FEWEST_WITH_EXPRESS = 8;
+/** Among many alarms one is likely to be late, so a spare runner starts with each so many. */
+const RUNNERS_A_SPARE = 16;
 
 /**
  * The RunnerObjects that work for one lane, so that there are never more than `maxRunners`. Not stored.
@@ -29,7 +31,7 @@ export class Runners {
 
   /** `silentMs` is how long its tasks may keep it from calling. */
   noteWorking(id: string, silentMs: number): void {
-    this.noteGone(id);
+    if (!this.#working.has(id)) this.noteGone(id);
     this.#working.set(id, this.#clock.now + silentMs);
   }
 
@@ -51,7 +53,10 @@ export class Runners {
     const { maxRunners } = this.#settings;
     const isReserved =
       maxRunners >= FEWEST_WITH_EXPRESS && !this.#working.has(EXPRESS_RUNNER) && !this.#starting.has(EXPRESS_RUNNER);
-    const most = Math.min(wanted, maxRunners - this.#working.size - Number(isReserved));
+    const most = Math.min(
+      wanted + Math.floor(wanted / RUNNERS_A_SPARE),
+      maxRunners - this.#working.size - Number(isReserved),
+    );
     if (isReserved && isUrgent && most <= 0) {
       this.#starting.set(EXPRESS_RUNNER, now + RUNNER_START_MS);
       return [EXPRESS_RUNNER];

@@ -10,7 +10,8 @@ const BATCH_ROWS = 200;
 
 /** Long enough for a short run to reach history once, finished, and not once per step. */
 const SEND_DELAY_MS = 500;
-const LONGEST_DELAY_MS = 3_000;
+/** Long enough for a slow queue's ticket, and short of the 10 s after which an idle object leaves memory. */
+const LONGEST_DELAY_MS = 8_000;
 const RETRY = doubling(1_000, 60_000);
 /** If the object is evicted during a send, the alarm set for this time sends again. */
 const SEND_WATCH_MS = 30_000;
