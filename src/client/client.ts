@@ -40,6 +40,8 @@ const methods = (send: Send) =>
     listSkippedTicks: (dagId: string, query?: Query<"listSkippedTicks">) =>
       send(`GET ${DAG}/skippedTicks`, { dagId, query }),
     getGrid: (dagId: string, query?: Query<"getGrid">) => send(`GET ${DAG}/grid`, { dagId, query }),
+    getLetterGrid: (dagId: string, query?: Query<"getLetterGrid">) => send(`GET ${DAG}/grid/letters`, { dagId, query }),
+    getDagTask: (dagId: string, taskId: string) => send(`GET ${DAG}/tasks/{taskId}`, { dagId, taskId }),
 
     trigger: (dagId: string, body?: Body<"trigger">, query?: Query<"trigger">) =>
       send(`POST ${DAG}/runs`, { dagId, body, query }),
@@ -50,6 +52,8 @@ const methods = (send: Send) =>
       dagId === undefined ? send("GET /api/v1/runs", { query }) : send(`GET ${DAG}/runs`, { dagId, query }),
     getRun: (dagId: string, runId: string, query?: Query<"getRun">) => send(`GET ${RUN}`, { dagId, runId, query }),
     getRunGraph: (dagId: string, runId: string) => send(`GET ${RUN}/graph`, { dagId, runId }),
+    getRunProgress: (dagId: string, runId: string, query?: Query<"getRunProgress">) =>
+      send(`GET ${RUN}/progress`, { dagId, runId, query }),
     getRunTimeline: (dagId: string, runId: string) => send(`GET ${RUN}/timeline`, { dagId, runId }),
     cancelRun: (dagId: string, runId: string, body?: Body<"cancelRun">) =>
       send(`POST ${RUN}/cancel`, { dagId, runId, body }),

@@ -14,6 +14,7 @@ import type {
 } from "./protocol.ts";
 import type { CircuitSpec, PoolSpec } from "./spec.ts";
 import type { TaskState } from "./states.ts";
+import type { Progress, ProgressQuery } from "./routes/polling.ts";
 import type { Page } from "./views/common.ts";
 import type { BackfillView, Reprocess } from "./views/dag.ts";
 import type { CircuitView, PoolView } from "./views/guards.ts";
@@ -100,6 +101,7 @@ export interface DagCommands {
   trigger(input: TriggerInput): { run: RunView; created: boolean }[];
   getRun(input: OnRun & { waitMs?: number }): RunView;
   getRunGraph(input: OnRun): GraphTask[];
+  getProgress(input: OnRun & ProgressQuery): Progress;
   listInstances(input: InstanceQuery): Page<InstanceView>;
   /** `latestTry` is the one that history holds only inside the instance. */
   getInstance(input: OnRun & InstanceRef): { instance: InstanceView; runSeq: number; latestTry: TryView | null };

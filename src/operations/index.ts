@@ -11,6 +11,7 @@ import * as timings from "./deployment/timings.ts";
 import * as circuits from "./guards/circuits.ts";
 import * as pools from "./guards/pools.ts";
 import { checkCall } from "./inputs/validate.ts";
+import * as polling from "./reading/polling.ts";
 import * as instances from "./runs/instances.ts";
 import * as read from "./runs/read.ts";
 import * as repair from "./runs/repair.ts";
@@ -29,6 +30,7 @@ export const operations = {
   ...timings,
   ...circuits,
   ...pools,
+  ...polling,
   ...instances,
   ...read,
   ...repair,

@@ -4,6 +4,7 @@ import { backfillRoutes } from "./backfills.ts";
 import { circuitRoutes } from "./circuits.ts";
 import { dagRoutes } from "./dags.ts";
 import { instanceRoutes } from "./instances.ts";
+import { pollingRoutes } from "./polling.ts";
 import { poolRoutes } from "./pools.ts";
 import { repairRoutes } from "./repair.ts";
 import { runRoutes } from "./runs.ts";
@@ -15,6 +16,7 @@ export const routesByTag = {
   DAGs: dagRoutes,
   Runs: runRoutes,
   "Task instances": instanceRoutes,
+  Polling: pollingRoutes,
   Repair: repairRoutes,
   "Webhooks and events": signalRoutes,
   Backfills: backfillRoutes,
@@ -28,6 +30,7 @@ export const routes = {
   ...dagRoutes,
   ...runRoutes,
   ...instanceRoutes,
+  ...pollingRoutes,
   ...repairRoutes,
   ...signalRoutes,
   ...backfillRoutes,

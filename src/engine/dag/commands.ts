@@ -8,6 +8,7 @@ import { noteAwaited } from "./delivery/dispatch.ts";
 import { exchange } from "./delivery/exchange.ts";
 import { describeStatus } from "./read/history-batch.ts";
 import { getInstance, listInstances } from "./read/instances.ts";
+import { getProgress } from "./read/progress.ts";
 import { requireRun } from "./read/require.ts";
 import { describeGraph, describeRun } from "./read/runs.ts";
 import { mark } from "./repairs/mark.ts";
@@ -30,6 +31,7 @@ export const dagQueries = {
   getRun: (dag, { runId }) => describeRun(dag, runId),
   getRunGraph: (dag, { runId }) => describeGraph(requireRun(dag, runId).graph),
   checkEventKey,
+  getProgress,
   listInstances,
   getInstance,
   getTaskIds: (dag, { graphIds }) =>

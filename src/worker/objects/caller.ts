@@ -33,6 +33,7 @@ const REPEATABLE: ReadonlySet<string> = new Set<keyof DagCommands | keyof TaskCo
   "checkEventKey",
   "getRun",
   "getRunGraph",
+  "getProgress",
   "listInstances",
   "getInstance",
   "getStatus",

@@ -1,0 +1,31 @@
+import type { Answer, Input } from "../../contract/routes/index.ts";
+import { stateLetters } from "../../contract/states.ts";
+import { describeDag } from "../dags/describe.ts";
+import { getGrid } from "../dags/grid.ts";
+import { findDag, findTask, requireKnownDag } from "../inputs/names.ts";
+import type { Scope } from "../service.ts";
+
+export async function getRunProgress(
+  scope: Scope,
+  { dagId, runId, query }: Input<"getRunProgress">,
+): Promise<Answer<"getRunProgress">> {
+  await requireKnownDag(scope, dagId);
+  return scope.callDag(dagId, "getProgress", { ...query, runId });
+}
+
+export async function getLetterGrid(scope: Scope, input: Input<"getLetterGrid">): Promise<Answer<"getLetterGrid">> {
+  const grid = await getGrid(scope, input);
+  const items = grid.items.map((run) => ({
+    ...run,
+    taskStates: run.taskStates.map((state) => (state ? stateLetters[state] : "-")).join(""),
+  }));
+  return { ...grid, items };
+}
+
+/** From the code alone, so it needs neither the DAG's object nor D1. */
+export function getDagTask(scope: Scope, { dagId, taskId }: Input<"getDagTask">): Answer<"getDagTask"> {
+  const dag = findDag(scope, dagId);
+  const { id } = findTask(dag, taskId).spec;
+  const facts = { dagId, dag, status: undefined, recentRuns: [], nowMs: scope.now() };
+  return describeDag(facts, 0, scope.definitions.basePath).tasks.find((task) => task.taskId === id)!;
+}
