@@ -1,6 +1,8 @@
-// Times each view of the dashboard in real Chromium, from the start of a page load until it shows its data.
-import type { BrowserContext } from "playwright-core";
+// Times each view of the dashboard in real Chromium, from the start of a page load until it shows its data,
+// and counts what it moves while it stays open.
+import type { Browser, BrowserContext } from "playwright-core";
 import { launchChromium } from "../test/support/chromium.ts";
+import { bytesPerSecond } from "../test/support/traffic.ts";
 
 export interface SeededServer {
   /** Where Bide is mounted, with no slash at the end. */
@@ -10,22 +12,32 @@ export interface SeededServer {
   graph: { dagId: string; runId: string; taskId: string };
   /** A run in which `taskId` is mapped over 10,000 items. */
   map: { dagId: string; runId: string; taskId: string };
+  /** An unfinished run of a DAG with 5,000 tasks. */
+  wide?: { dagId: string; runId: string; taskId: string };
 }
 
 export interface ViewTiming {
   view: string;
   medianMs: number;
   worstMs: number;
+  bytesPerSecond: number;
 }
 
 /** A view's name, its path, and an element that exists only once its data is drawn. */
 type View = [view: string, path: string, drawn: string];
 
-function viewsOf({ graph, map }: SeededServer): View[] {
+function viewsOf({ graph, map, wide }: SeededServer): View[] {
   const dagPath = `/dags/${encodeURIComponent(graph.dagId)}`;
   const runPath = (run: typeof graph): string =>
     `/dags/${encodeURIComponent(run.dagId)}/runs/${encodeURIComponent(run.runId)}`;
   const taskPath = (run: typeof graph): string => `${runPath(run)}/tasks/${encodeURIComponent(run.taskId)}`;
+  const wideViews: View[] = wide
+    ? [
+        ["grid of 5,000 tasks", `/dags/${encodeURIComponent(wide.dagId)}`, "a.grid-cell"],
+        ["run of 5,000 tasks", runPath(wide), ".node small"],
+        ["task of 5,000", taskPath(wide), ".task-panel .badge"],
+      ]
+    : [];
   return [
     ["home", "/", ".dag-name"],
     ["runs", "/runs", "tbody tr"],
@@ -39,8 +51,11 @@ function viewsOf({ graph, map }: SeededServer): View[] {
     ["pools", "/pools", ".card"],
     ["audit", "/audit", ".card"],
     ["API reference", "/reference", ".operation"],
+    ...wideViews,
   ];
 }
+
+const VIEWPORT = { width: 1440, height: 900 };
 
 declare const document: { querySelector(selector: string): unknown };
 
@@ -58,18 +73,38 @@ async function timeLoad(context: BrowserContext, url: string, drawn: string): Pr
   return Number(readyMs);
 }
 
+/** On the page's clock. Long enough for the largest answers to be asked for again. */
+const OPEN_SECONDS = 60;
+
+/** In a context of its own, since a clock is set for all the pages of one. */
+async function measureTraffic(browser: Browser, url: string, drawn: string): Promise<number> {
+  const page = await browser.newPage({ viewport: VIEWPORT });
+  const moved = await bytesPerSecond(page, OPEN_SECONDS, async () => {
+    await page.goto(url);
+    await page.locator(drawn).first().waitFor();
+  });
+  await page.close();
+  return moved;
+}
+
 /** Each load is a new tab of a signed-in browser that has the dashboard's files in its cache, and no data. */
 export async function timeDashboard(server: SeededServer, rounds = 5): Promise<ViewTiming[]> {
   const browser = await launchChromium();
   try {
-    const context = await browser.newContext({ viewport: { width: 1440, height: 900 } });
-    await timeLoad(context, `${server.url}/#token=${encodeURIComponent(server.token)}`, ".dag-name");
+    const context = await browser.newContext({ viewport: VIEWPORT });
+    const signIn = `#token=${encodeURIComponent(server.token)}`;
+    await timeLoad(context, `${server.url}/${signIn}`, ".dag-name");
     const timings: ViewTiming[] = [];
     for (const [view, path, drawn] of viewsOf(server)) {
       const loadsMs: number[] = [];
       for (let round = 0; round < rounds; round++) loadsMs.push(await timeLoad(context, server.url + path, drawn));
       loadsMs.sort((a, b) => a - b);
-      timings.push({ view, medianMs: loadsMs[Math.floor(rounds / 2)] ?? NaN, worstMs: Math.max(...loadsMs) });
+      timings.push({
+        view,
+        medianMs: loadsMs[Math.floor(rounds / 2)] ?? NaN,
+        worstMs: Math.max(...loadsMs),
+        bytesPerSecond: await measureTraffic(browser, server.url + path + signIn, drawn),
+      });
     }
     return timings;
   } finally {

@@ -30,7 +30,12 @@ const verdict = z.object({ score: z.int().max(5), by: z.string() });
 review.waitForEvent("verdict", { after: [draft], schema: verdict, timeout: "1d" });
 
 /** Never due during a test. Its runs wait until they are cancelled. */
-const tokyo = dag("tokyo", { schedule: "0 9 29 2 *", timezone: "Asia/Tokyo", startDate: "2000-01-01" });
+const tokyo = dag("tokyo", {
+  schedule: "0 9 29 2 *",
+  timezone: "Asia/Tokyo",
+  startDate: "2000-01-01",
+  except: ["2008-02-29", "2012-02-29"],
+});
 tokyo.waitForEvent("go", { timeout: "1d" });
 
 const sharers = ["north", "south"].map((id) => {

@@ -61,7 +61,7 @@ mapped.task("each", {
 });
 
 const wide = dag("wide");
-const first = wide.task("first", { run: () => null });
+const first = wide.waitForEvent("first", { timeout: "1d" });
 for (let index = 1; index < 5000; index++) wide.task(`task-${index}`, { after: [first], run: () => null });
 
 const failing = ["stumbles", "falls"].map((id) => {

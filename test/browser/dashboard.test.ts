@@ -49,7 +49,7 @@ describe("operating", () => {
 
   test("says so while a list is stale", async ({ open }) => {
     const page = await open("/dags/sync");
-    await page.route("**/grid?*", (route) => route.fulfill({ json: { taskIds: [], items: [], stale: true } }));
+    await page.route("**/grid/letters?*", (route) => route.fulfill({ json: { taskIds: [], items: [], stale: true } }));
     await expect.poll(() => page.getByText("History is behind").count()).toBe(1);
     await page.unrouteAll();
     await expect.poll(() => page.getByText("History is behind").count()).toBe(0);

@@ -6,14 +6,14 @@ const field = (page: Page, label: string) => page.getByRole("dialog").getByLabel
 const faultOf = (page: Page, label: string) => field(page, label).locator("..").locator(".fault").innerText();
 const shownRunId = (page: Page) => page.locator("h1").innerText();
 
-/** The next POST to `url` that is no dry run arrives, but its reply does not. */
-async function loseReply(page: Page, url: string) {
+/** The next POST to `url` that is no dry run gets no reply. */
+async function loseReply(page: Page, url: string, { arrives = true } = {}) {
   let lost = false;
   await page.route(url, async (route) => {
     const request = route.request();
     if (lost || request.method() !== "POST" || request.postDataJSON().dryRun) return route.fallback();
     lost = true;
-    await route.fetch();
+    if (arrives) await route.fetch();
     await route.abort();
   });
 }
@@ -104,9 +104,18 @@ describe("actions", () => {
     expect((await bide.api.listRuns({ dagId: "nap" })).items).toMatchObject([{ runId }]);
   });
 
+  test("a double click on Start run starts one", async ({ bide, open }) => {
+    const page = await open("/dags/falls");
+    await press(page, "Trigger");
+    await page.getByRole("button", { name: "Start run" }).dblclick();
+    await runIs(page, "Failed");
+    expect((await bide.api.listRuns({ dagId: "falls" })).items).toHaveLength(1);
+  });
+
   test("a backfill is in its DAG's zone, starts once, and can be made up after a cancel", async ({ bide, open }) => {
     const page = await open("/dags/tokyo/settings", { timezoneId: "America/New_York" });
     await page.getByText("1 Jan 2000, 00:00 (Asia/Tokyo)").waitFor();
+    await page.locator(".facts > div", { hasText: "No tick on" }).getByText("29 Feb 2012").waitFor();
     await loseReply(page, "**/backfills");
     await press(page, "Backfill");
     await page.getByText("In Asia/Tokyo, the DAG's zone").waitFor();
@@ -150,6 +159,22 @@ describe("actions", () => {
     await confirm(page, "Clear");
     await says(page, "Cleared 1 task with 1 item.");
     expect((await bide.api.listAudit({ dagId: "mapped" })).items[0]?.detail).toBe("Cleared, with new keys, each[250]");
+  });
+
+  test.for([true, false])("a clear with no reply is made once, if it arrived: %s", async (arrives, { bide, open }) => {
+    const runId = `arrived-${arrives}`;
+    await bide.api.trigger("stumbles", { runId }, wait);
+    const page = await open(`/dags/stumbles/runs/${runId}`);
+    await loseReply(page, `**/${runId}/clear`, { arrives });
+    await press(page, "Clear run");
+    await page.getByLabel("Only what failed").uncheck();
+    await press(page, "Clear");
+    await page.getByRole("dialog").getByText("may have arrived").waitFor();
+    await bide.api.getRun("stumbles", runId, wait);
+    await press(page, "Clear");
+    await page.getByText(arrives ? "the first clear seems to have arrived" : "Cleared 1 task.").waitFor();
+    await bide.api.getRun("stumbles", runId, wait);
+    expect((await bide.api.getTaskInstance("stumbles", runId, "fail")).tryNumber).toBe(2);
   });
 
   test("a mark gives an output, and a deleted run is gone after Back", async ({ bide, open }) => {
@@ -221,7 +246,7 @@ describe("actions", () => {
     expect(await page.getByRole("button", { name: "Replay" }).count()).toBe(1);
   });
 
-  test("a key that no circuit has had is pointed out, and an open circuit takes a window", async ({ open }) => {
+  test("a key that no circuit has had is pointed out, and an open circuit takes a window", async ({ bide, open }) => {
     const page = await open("/circuits/tenants/bill?key=acme");
     await press(page, "Open");
     await page.getByRole("dialog").getByText("No circuit has had this key").waitFor();
@@ -234,6 +259,9 @@ describe("actions", () => {
     const card = await page.getByRole("region", { name: "Circuit tenants" }).innerText();
     expect(card).toContain("Tasks wait, and fail after 2h");
     expect(card).not.toMatch(/Probes after|0 of 2 failures/);
+
+    await bide.api.trigger("tenants", { params: { tenant: "acme" } });
+    await page.locator(".facts > div", { hasText: "Waiting" }).getByText("1 task").waitFor();
 
     await press(page, "Keep open for…");
     await field(page, "For how long").fill("3h");

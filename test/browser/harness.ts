@@ -7,10 +7,13 @@ import type { BrowserContextOptions, Page } from "playwright-core";
 import { test as base, expect } from "vitest";
 import { launchChromium } from "../support/chromium.ts";
 import { startWorker } from "../support/server.ts";
+import { ACCESS_KEYS, ACCESS_VARS } from "./edge.ts";
 import { playServices } from "./services.ts";
 
 export const VIEWER_TOKEN = "viewer+token/0123456789abcdef0123456789";
 export const TRIGGER_TOKEN = "trigger-token-0123456789abcdef0123456789";
+
+const BASE_PATH = "/ops/bide";
 
 export const wait = { wait: "50s" };
 
@@ -29,22 +32,31 @@ function buildDashboard() {
 
 async function startBide() {
   const assets = buildDashboard();
-  const { statuses, outbound } = playServices();
-  const vars = { BIDE_VIEWER_TOKEN: VIEWER_TOKEN, BIDE_TRIGGER_TOKEN: TRIGGER_TOKEN };
+  const { statuses, outbound: services } = playServices();
+  const outbound = (request: Request) =>
+    request.url === ACCESS_KEYS.url ? Response.json({ keys: ACCESS_KEYS.keys }) : services(request);
+  const vars = { ...ACCESS_VARS, BIDE_VIEWER_TOKEN: VIEWER_TOKEN, BIDE_TRIGGER_TOKEN: TRIGGER_TOKEN };
   const [worker, browser] = await Promise.all([
     startWorker({ main: "test/browser/worker.ts", assets, vars, outbound, onLog: () => {} }),
     launchChromium(),
   ]);
-  const url = `${worker.url}/ops/bide`;
+  const url = worker.url + BASE_PATH;
   const api = createClient({ baseUrl: url, token: worker.token });
   const stop = async () => {
     await Promise.all([browser.close(), worker.stop()]);
     rmSync(assets, { recursive: true });
   };
-  return { url, token: worker.token, api, statuses, browser, stop };
+  async function whileD1IsDown(look: () => Promise<void>) {
+    await worker.fetch("/d1/down");
+    await look().finally(() => worker.fetch("/d1/up"));
+  }
+  return { url, token: worker.token, miniflare: worker.miniflare, api, statuses, browser, whileD1IsDown, stop };
 }
 
-type Open = (path: string, options?: BrowserContextOptions & { token?: string | null }) => Promise<Page>;
+type Open = (
+  path: string,
+  options?: BrowserContextOptions & { token?: string | null; origin?: string },
+) => Promise<Page>;
 
 /** `open` gives a signed-in page. The test fails if that page throws, breaks its policy or asks another host. */
 export const test = base.extend<{ bide: Awaited<ReturnType<typeof startBide>>; open: Open }>({
@@ -59,9 +71,12 @@ export const test = base.extend<{ bide: Awaited<ReturnType<typeof startBide>>; o
   ],
   open: async ({ bide }, use) => {
     const faults: string[] = [];
-    await use(async (path, { token = bide.token, ...options } = {}) => {
+    await use(async (path, { token = bide.token, origin, ...options } = {}) => {
+      const url = origin ? origin + BASE_PATH : bide.url;
       const context = await bide.browser.newContext({
         locale: "en-GB",
+        // The certificate of edge.ts is its own.
+        ignoreHTTPSErrors: origin !== undefined,
         reducedMotion: "reduce",
         viewport: { width: 1400, height: 900 },
         ...options,
@@ -72,8 +87,8 @@ export const test = base.extend<{ bide: Awaited<ReturnType<typeof startBide>>; o
         "console",
         (message) => message.text().includes("Content Security Policy") && faults.push(message.text()),
       );
-      page.on("request", (request) => request.url().startsWith(bide.url) || faults.push(`Asked for ${request.url()}`));
-      await page.goto(bide.url + path + (token === null ? "" : `#token=${token}`));
+      page.on("request", (request) => request.url().startsWith(url) || faults.push(`Asked for ${request.url()}`));
+      await page.goto(url + path + (token === null ? "" : `#token=${token}`));
       return page;
     });
     await Promise.all(bide.browser.contexts().map((context) => context.close()));

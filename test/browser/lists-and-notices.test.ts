@@ -64,6 +64,32 @@ describe("lists", () => {
     expect(await page.locator("tbody").innerText()).not.toContain(`Backfill ${backfillId}`);
   });
 
+  test("the audit trail's page is in the address", async ({ bide, open }) => {
+    for (let slots = 1; slots <= 51; slots++) await bide.api.resizePool("bank", slots);
+    await expect.poll(async () => (await bide.api.listAudit({ search: "pool.resize" })).items).toHaveLength(51);
+    const page = await open("/audit?q=pool.resize");
+    await press(page, "Older");
+    await page.waitForURL(/cursor=/);
+    await page.reload();
+    await expect.poll(() => page.locator("tbody tr").count()).toBe(1);
+  });
+
+  test("a DAG's page is crossed in a few Tabs, however many runs it has", async ({ bide, open }) => {
+    await bide.api.triggerBatch(
+      "falls",
+      Array.from({ length: 50 }, () => ({})),
+      wait,
+    );
+    const page = await open("/dags/falls");
+    await page.locator(".grid-run").nth(49).waitFor();
+    await page.locator("main").focus();
+    let stops = 0;
+    do await page.keyboard.press("Tab");
+    while ((await page.locator("main :focus").count()) > 0 && ++stops < 20);
+    expect(stops).toBeGreaterThan(5);
+    expect(stops).toBeLessThan(20);
+  });
+
   test("the chart of durations is one tab stop, with arrow keys", async ({ bide, open }) => {
     await bide.api.triggerBatch("stumbles", [{ runId: "older" }, { runId: "newer" }], wait);
     const page = await open("/dags/stumbles/durations");
@@ -86,8 +112,11 @@ describe("notices", () => {
     await bide.api.trigger("busy", { runId: "bounds" });
     const page = await open("/dags/busy/runs/bounds");
     await page.getByText("Item 1: Rescheduled 1 time in this try").waitFor();
+    await page.locator(".rows-line", { hasText: "visit" }).locator('[data-kind="reschedule"]').waitFor();
     await page.locator(".node", { hasText: "last" }).click();
     await page.getByText("No reschedule is left").waitFor();
+    await page.getByRole("log").getByText("Rescheduled").waitFor();
+    expect(await page.locator("main").innerText()).not.toMatch(/\dT\d\d:/);
     await page.locator(".node", { hasText: "early" }).click();
     await page.getByText("Gives up after 3 more reschedules, and at the latest in").waitFor();
     await page.locator(".node", { hasText: "visit" }).click();
@@ -146,6 +175,20 @@ describe("notices", () => {
     await press(page, "Sign out");
     await page.getByLabel("Token").waitFor();
     expect(await page.locator("html").getAttribute("data-theme")).toBe("light");
+  });
+
+  test.for([375, 1400])("no date runs out of its place, in large text at %i px", async (width, { bide, open }) => {
+    await bide.api.trigger("loose", { runId: "dates" }, wait);
+    for (const path of ["/dags/tokyo/settings", "/dags/loose/runs/dates"]) {
+      const page = await open(path, { viewport: { width, height: 900 }, locale: "en-US" });
+      await page.locator(".facts time").first().waitFor();
+      const spilling = await page.evaluate(() => {
+        for (const value of document.querySelectorAll<HTMLElement>(".facts dd")) value.style.fontSize = "200%";
+        const spills = ({ scrollWidth, clientWidth }: Element) => scrollWidth > clientWidth;
+        return [...document.querySelectorAll(".facts > div")].filter(spills).map((fact) => fact.textContent);
+      });
+      expect(spilling).toEqual([]);
+    }
   });
 
   test("the reference shows a call under the base path", async ({ bide, open }) => {

@@ -1,5 +1,6 @@
 import { QueryCache, QueryClient } from "@tanstack/react-query";
 import { createClient, ProblemError, type Run, type TriggerRequest } from "bide/client";
+import { paceMs } from "./pace.ts";
 import { watchedFetch } from "./slow-requests.ts";
 
 /** Where Bide is mounted, with a slash at the end. The server writes it into the page's <base>. */
@@ -24,6 +25,12 @@ export const POLL_MS = 1000;
 /** For what is not expected to change. */
 export const SLOW_POLL_MS = 15_000;
 
+/** For `refetchInterval`: every `leastMs`, or less often if the answer is large. */
+export const paced =
+  (leastMs: number) =>
+  (query: { state: { data: unknown } }): number =>
+    paceMs(query, queries.getQueryCache().findAll({ type: "active" }), leastMs);
+
 export const SESSION_KEY = ["session"];
 const hasStatus =
   (status: number) =>
@@ -40,7 +47,12 @@ export const queries: QueryClient = new QueryClient({
   }),
   defaultOptions: {
     // The next poll is the retry. A hidden tab does not poll.
-    queries: { refetchInterval: POLL_MS, refetchIntervalInBackground: false, retry: false, networkMode: "always" },
+    queries: {
+      refetchInterval: paced(POLL_MS),
+      refetchIntervalInBackground: false,
+      retry: false,
+      networkMode: "always",
+    },
     // A change that cannot be sent now must fail, not go out by surprise when the network is back.
     mutations: { networkMode: "always" },
   },

@@ -1,44 +1,54 @@
 // Reads that more than one view makes.
 import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react-query";
-import type { Circuit, Dag, DagTask, Grid, Run, TaskInstance } from "bide/client";
+import type { Circuit, Dag, DagTask, Grid, Run } from "bide/client";
+import type { LetterGrid } from "../../contract/routes/polling.ts";
 import { isRunFinished } from "../../contract/states.ts";
-import { allPages } from "./all-pages.ts";
-import { api, POLL_MS, SLOW_POLL_MS } from "./api.ts";
-
-/** Keeps the polls of a large answer to about 20 KB a second. */
-const pollMsFor = (bytes: number): number => Math.max(POLL_MS, bytes / 20);
-const TASK_BYTES = 700;
-const CELL_BYTES = 10;
+import { statesOf } from "../format/letters.ts";
+import { api, paced, POLL_MS, SLOW_POLL_MS } from "./api.ts";
 
 /** All but its tasks, of which there can be megabytes. */
 export const useDag = (dagId: string, pollMs = POLL_MS): UseQueryResult<Dag> =>
-  useQuery({ queryKey: ["dag", dagId], queryFn: () => api.getDag(dagId, { tasks: false }), refetchInterval: pollMs });
-
-/** They change only with a deploy. */
-export const useDagTasks = (dagId: string): UseQueryResult<DagTask[]> =>
   useQuery({
-    queryKey: ["dag tasks", dagId],
+    queryKey: ["dag", dagId],
+    queryFn: () => api.getDag(dagId, { tasks: false }),
+    refetchInterval: paced(pollMs),
+  });
+
+/** About 500 bytes each. */
+const MOST_TASKS_POLLED = 500;
+
+/** They change only with a deploy. Many are read again only when their number changes, or on a return to the tab. */
+export const useDagTasks = ({ dagId, taskCount }: Dag): UseQueryResult<DagTask[]> =>
+  useQuery({
+    queryKey: ["dag tasks", dagId, taskCount],
     queryFn: async () => (await api.getDag(dagId)).tasks,
     staleTime: SLOW_POLL_MS,
-    refetchInterval: ({ state }) => Math.max(SLOW_POLL_MS, pollMsFor((state.data?.length ?? 0) * TASK_BYTES)),
+    refetchInterval: taskCount <= MOST_TASKS_POLLED && paced(SLOW_POLL_MS),
   });
 
-const GRID_RUNS = 50;
-
-/** A large grid is read seldom, but at once when a recent run begins or ends. */
-export const useGrid = ({ dagId, recentRuns }: Dag, cursor: string | undefined): UseQueryResult<Grid> =>
+export const useDagTask = (dagId: string, taskId: string): UseQueryResult<DagTask> =>
   useQuery({
-    queryKey: ["grid", dagId, cursor, recentRuns],
-    queryFn: () => api.getGrid(dagId, { limit: GRID_RUNS, cursor }),
+    queryKey: ["dag task", dagId, taskId],
+    queryFn: () => api.getDagTask(dagId, taskId),
+    refetchInterval: paced(SLOW_POLL_MS),
+  });
+
+/** On a page of the grid, or of the chart of durations. */
+export const RUNS_SHOWN = 50;
+
+const spellOut = (grid: LetterGrid): Grid => ({
+  ...grid,
+  items: grid.items.map((run) => ({ ...run, taskStates: statesOf(run.taskStates) })),
+});
+
+export const useGrid = (dagId: string, cursor: string | undefined): UseQueryResult<Grid> =>
+  useQuery({
+    queryKey: ["grid", dagId, cursor],
+    queryFn: () => api.getLetterGrid(dagId, { limit: RUNS_SHOWN, cursor }),
+    select: spellOut,
     placeholderData: keepPreviousData,
     gcTime: 0,
-    refetchInterval: ({ state: { data } }) =>
-      pollMsFor(data ? data.taskIds.length * (data.items.length + 1) * CELL_BYTES : 0),
   });
-
-/** One entry for each task of a run, with no outputs. */
-export const readTasks = async ({ dagId, runId }: Run): Promise<TaskInstance[]> =>
-  (await allPages((cursor) => api.listTaskInstances(dagId, runId, { fold: true, outputs: false, cursor }))).items;
 
 export interface CircuitAddress {
   dagId: string;
@@ -65,7 +75,7 @@ export function useRunDetail<Data>(run: Run, name: unknown[], read: () => Promis
   return useQuery({
     queryKey: ["run", run.dagId, run.runId, ...name, finished && [run.endedAt, run.taskCounts]],
     queryFn: read,
-    refetchInterval: finished ? SLOW_POLL_MS : POLL_MS,
+    refetchInterval: paced(finished ? SLOW_POLL_MS : POLL_MS),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });

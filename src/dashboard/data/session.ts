@@ -1,13 +1,20 @@
 import { useQuery, type UseQueryResult } from "@tanstack/react-query";
 import type { Identity } from "bide/client";
 import { api, isSignedOut, queries, SESSION_KEY, SLOW_POLL_MS } from "./api.ts";
+import { createStore } from "./store.ts";
+
+const accessRefusal = createStore<Error | null>(null);
+export const useAccessRefusal = accessRefusal.useValue;
 
 async function identify(): Promise<Identity | null> {
   try {
     return await api.me();
   } catch (error) {
-    if (isSignedOut(error)) return null;
-    throw error;
+    if (!isSignedOut(error)) throw error;
+    // That there is no token yet needs no saying. That Access's word was refused does.
+    const refusal = error as Error;
+    accessRefusal.set(refusal.message.includes("Cloudflare Access") ? refusal : null);
+    return null;
   }
 }
 

@@ -16,8 +16,9 @@ export async function watchedFetch(url: string, init: RequestInit): Promise<Resp
     setTimeout(() => anyIsSlow.set(slowRequests.add(request).size > 0), SLOW_MS),
     setTimeout(() => request.abort(), GIVE_UP_MS),
   ];
+  let response: Response;
   try {
-    return await fetch(url, { ...init, signal: request.signal });
+    response = await fetch(url, { ...init, redirect: "manual", signal: request.signal });
   } catch (cause) {
     const what = request.signal.aborted
       ? `Bide did not answer in ${GIVE_UP_MS / 1000} seconds.`
@@ -28,4 +29,9 @@ export async function watchedFetch(url: string, init: RequestInit): Promise<Resp
     slowRequests.delete(request);
     anyIsSlow.set(slowRequests.size > 0);
   }
+  // The API never redirects. Access does, to a sign-in that only a load of the page can reach.
+  if (response.type !== "opaqueredirect") return response;
+  throw new Error(
+    "Your sign-in in front of Bide, such as Cloudflare Access, has lapsed. Reload the page to sign in again.",
+  );
 }

@@ -6,6 +6,7 @@ const minute = { hour: "2-digit", minute: "2-digit" } as const;
 
 const formats = {
   clock: { ...minute, second: "2-digit", hourCycle: "h23" },
+  date: { year: "numeric", ...day },
   short: { ...day, ...minute },
   dated: { year: "numeric", ...day, ...minute },
   full: { dateStyle: "medium", timeStyle: "long" },
@@ -79,7 +80,7 @@ export function axisTicks(spanMs: number, count: number): number[] {
   return Array.from({ length: Math.floor(spanMs / step) + 1 }, (_, index) => index * step);
 }
 
-/** The engine's reasons and notes give times in UTC. */
+/** The engine's reasons, notes and log lines give times in UTC. */
 export const withLocalTimes = (text: string): string =>
   text.replace(/\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g, (time) =>
     Number.isNaN(Date.parse(time)) ? time : formatTime(time),

@@ -1,6 +1,7 @@
 // What a task instance was doing at each moment, worked out from its tries and reschedules.
 import type { Reschedule, TaskInstance, TaskState, Try } from "bide/client";
 import { isTaskFinished } from "../../contract/states.ts";
+import { itemsWaitIn } from "../format/states.ts";
 
 export type SpanKind = "running" | "retry" | "reschedule" | "circuit" | "waiting";
 
@@ -20,6 +21,8 @@ export interface InstanceHistory {
   earlierTries: Try[];
   /** Oldest first. */
   reschedules: Reschedule[];
+  /** For a mapped task: when one of its items was last rescheduled, or failed. */
+  itemParkedAt?: string;
 }
 
 type Attempt = Pick<Try, "tryNumber" | "state" | "startedAt" | "endedAt" | "retryReason">;
@@ -70,8 +73,22 @@ function attemptsOf({ instance, earlierTries, reschedules }: InstanceHistory): A
   return attempts;
 }
 
+const itemWaits: Partial<Record<TaskState, SpanKind>> = { up_for_retry: "retry", up_for_reschedule: "reschedule" };
+
+/** A mapped task whose items all wait: at work until the last of them was parked, if history knows when that was. */
+function spansOfWaitingMap({ instance, itemParkedAt }: InstanceHistory, state: TaskState, nowMs: number): Span[] {
+  const { startedAt, waitingOn } = instance;
+  const fromMs = toMs(startedAt, nowMs);
+  const parkedMs = Math.min(nowMs, Math.max(fromMs, toMs(itemParkedAt ?? null, fromMs)));
+  const kind = waitingOn?.kind === "circuit" ? "circuit" : (itemWaits[state] ?? "waiting");
+  const wait: Span = { kind, fromMs: parkedMs, toMs: nowMs, reason: waitingOn?.reason };
+  return parkedMs > fromMs ? [{ kind: "running", fromMs, toMs: parkedMs }, wait] : [wait];
+}
+
 export function spansOf(history: InstanceHistory, nowMs: number): Span[] {
   const { instance, executes, reschedules } = history;
+  const itemState = itemsWaitIn(instance);
+  if (itemState) return spansOfWaitingMap(history, itemState, nowMs);
   const attempts = attemptsOf(history);
   const tries = attempts.map((attempt) =>
     spansOfTry(

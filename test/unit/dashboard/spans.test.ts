@@ -56,6 +56,17 @@ test("a retry can meet an open circuit", () => {
   ).toBe("running 0-2, retry 2-30, circuit 30-100");
 });
 
+test("a map whose items all wait is drawn as waiting, from when the last was parked", () => {
+  const map = (itemCounts: object) => ({ ...attempt(1, "running", 10, null), itemCounts });
+  const history = { executes: true, earlierTries: [], reschedules: [], itemParkedAt: at(30)! };
+  expect(spansOf({ ...history, instance: map({ success: 1, up_for_retry: 2 }) }, NOW * 1000)).toMatchObject([
+    { kind: "running", fromMs: 10_000, toMs: 30_000 },
+    { kind: "retry", fromMs: 30_000, toMs: 100_000 },
+  ]);
+  expect(bars(map({ waiting: 2 }))).toBe("waiting 10-100");
+  expect(bars(map({ waiting: 2, running: 1 }))).toBe("running 10-100");
+});
+
 test("a sleep or an event only waits", () => {
   expect(bars(attempt(1, "success", 0, 60), [], [], false)).toBe("waiting 0-60");
 });

@@ -4,6 +4,7 @@ import { CalendarRange, Play } from "lucide-react";
 import type { ReactNode } from "react";
 import { useDag } from "../../data/queries.ts";
 import { useIsOperator } from "../../data/session.ts";
+import { withLocalTimes } from "../../format/time.ts";
 import { plural } from "../../format/words.ts";
 import { DialogButton } from "../../actions/dialog.tsx";
 import { Loaded, Notice } from "../../ui/feedback.tsx";
@@ -80,7 +81,7 @@ export function DagPage(): ReactNode {
             {loaded.removed && <Notice>This DAG is no longer in the code. Its history can still be read.</Notice>}
             {loaded.pausedReason && (
               <Notice tone="warn" icon={<Glyph state="paused" />}>
-                {loaded.pausedReason}
+                {withLocalTimes(loaded.pausedReason)}
               </Notice>
             )}
             <nav className="tabs" aria-label="Views of this DAG">

@@ -1,13 +1,15 @@
 import type { RunSummary } from "bide/client";
 import type { ReactNode } from "react";
-import { useGrid } from "../../data/queries.ts";
+import { api } from "../../data/api.ts";
+import { RUNS_SHOWN } from "../../data/queries.ts";
 import { looks } from "../../format/states.ts";
 import { axisTicks, elapsedMs, formatSpan, formatTime } from "../../format/time.ts";
 import { percent } from "../../format/words.ts";
 import { Empty, Loaded } from "../../ui/feedback.tsx";
 import { Card, Facts } from "../../ui/layout.tsx";
 import { RunLink } from "../../ui/links.tsx";
-import { BY_AGE, Pager, useCursor } from "../../lists/pager.tsx";
+import { useList } from "../../lists/list.tsx";
+import { BY_AGE, Pager } from "../../lists/pager.tsx";
 import { moveFocus } from "../../ui/move-focus.ts";
 import { Glyph } from "../../ui/state.tsx";
 import { Time } from "../../ui/time.tsx";
@@ -74,7 +76,8 @@ function Chart({ runs }: { runs: RunSummary[] }): ReactNode {
 }
 
 export function DurationsTab(): ReactNode {
-  const query = useGrid(usePageDag(), useCursor());
+  const { dagId } = usePageDag();
+  const query = useList(["durations", dagId], (cursor) => api.listRuns({ dagId, cursor, limit: RUNS_SHOWN }));
   return (
     <Card title="How long runs take">
       <Loaded query={query}>

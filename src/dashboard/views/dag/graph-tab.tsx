@@ -73,5 +73,5 @@ function Graph({ tasks }: { tasks: DagTask[] }): ReactNode {
 }
 
 export function GraphTab(): ReactNode {
-  return <Loaded query={useDagTasks(usePageDag().dagId)}>{(tasks) => <Graph tasks={tasks} />}</Loaded>;
+  return <Loaded query={useDagTasks(usePageDag())}>{(tasks) => <Graph tasks={tasks} />}</Loaded>;
 }

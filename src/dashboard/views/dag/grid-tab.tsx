@@ -16,7 +16,7 @@ function countStates(grid: Grid | undefined): Partial<Record<TaskState, number>>
 }
 
 export function GridTab(): ReactNode {
-  const query = useGrid(usePageDag(), useCursor());
+  const query = useGrid(usePageDag().dagId, useCursor());
   const counts = useMemo(() => countStates(query.data), [query.data]);
   return (
     <Card title="Tasks by run" aside={<StateCounts counts={counts} />}>

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api, SLOW_POLL_MS } from "../../data/api.ts";
-import { withLocalTimes } from "../../format/time.ts";
+import { formatTime, withLocalTimes } from "../../format/time.ts";
 import { plural } from "../../format/words.ts";
 import { Empty, Loaded } from "../../ui/feedback.tsx";
 import { Card, Facts } from "../../ui/layout.tsx";
@@ -84,6 +84,10 @@ export function SettingsTab(): ReactNode {
               "Time zone": dag.timezone,
               "Start date": dag.startDate && inZone(dag.startDate),
               "End date": dag.endDate && inZone(dag.endDate),
+              // A date alone is parsed as UTC, so it stays the same day only there.
+              "No tick on":
+                dag.except.length > 0 &&
+                dag.except.map((date) => <div key={date}>{formatTime(date, "date", "UTC")}</div>),
               Catchup: hasTicks(dag) && (dag.catchup ? "On" : "Off"),
               Overlap: dag.overlap,
               "Active runs": dag.maxActiveRuns === null ? "No cap" : `Up to ${dag.maxActiveRuns}`,

@@ -1,5 +1,6 @@
 import type { Run, TaskInstance } from "bide/client";
 import type { ReactNode } from "react";
+import type { Progress } from "../../../contract/routes/polling.ts";
 import { useSearchValue } from "../../data/use-search-value.ts";
 import { instanceLook, shownState } from "../../format/states.ts";
 import { withLocalTimes } from "../../format/time.ts";
@@ -12,10 +13,10 @@ import { Countdown } from "../../ui/time.tsx";
 const SHOWN = 3;
 const SHOWN_NEXT = 50;
 
-/** Waits that are a run's ordinary course, and need no explaining. */
-const ordinary = new Set(["upstream", "worker", "execution", "items"]);
+/** How many to show, which is in the address. */
+export const useBlockersShown = (): number => Math.trunc(Number(useSearchValue("notices")[0])) || SHOWN;
 
-function cause({ state, error, note, waitingOn, itemCounts }: TaskInstance): string | undefined {
+function cause({ state, error, note, waitingOn, itemCounts }: TaskInstance): string {
   if (state === "failed")
     return (
       error?.message ||
@@ -23,16 +24,14 @@ function cause({ state, error, note, waitingOn, itemCounts }: TaskInstance): str
       note ||
       (itemCounts ? `${plural(itemCounts.failed ?? 0, "item")} failed.` : "Failed.")
     );
-  if (state === "skipped" && note?.startsWith("Circuit open")) return note;
-  return waitingOn && !ordinary.has(waitingOn.kind) ? waitingOn.reason : undefined;
+  return waitingOn?.reason ?? note ?? "";
 }
 
 /** What is wrong with a run or holds it up, so that nobody has to hunt through the graph. */
-export function Blockers({ run, instances }: { run: Run; instances: TaskInstance[] }): ReactNode {
-  const blockers = instances.filter(cause).sort((a, b) => Number(b.state === "failed") - Number(a.state === "failed"));
-  const [asked, setAsked] = useSearchValue("notices");
-  const shown = Number(asked) || SHOWN;
-  if (blockers.length === 0) return null;
+export function Blockers({ run, progress: { blockers, blockerCount } }: { run: Run; progress: Progress }): ReactNode {
+  const [, setAsked] = useSearchValue("notices");
+  const shown = useBlockersShown();
+  if (blockerCount === 0) return null;
   return (
     <div className="stack tight">
       {blockers.slice(0, shown).map((instance) => (
@@ -42,7 +41,7 @@ export function Blockers({ run, instances }: { run: Run; instances: TaskInstance
               <RunLink to={{ ...run, taskId: instance.taskId }} keepScroll className="link blocker-task">
                 <strong>{instance.taskId}</strong>
               </RunLink>{" "}
-              {withLocalTimes(cause(instance) ?? "")}
+              {withLocalTimes(cause(instance))}
             </span>
             {instance.waitingOn?.until && (
               <strong className="toned">
@@ -52,10 +51,10 @@ export function Blockers({ run, instances }: { run: Run; instances: TaskInstance
           </div>
         </Notice>
       ))}
-      {blockers.length > shown && (
+      {blockerCount > shown && (
         <div>
           <button className="chip" onClick={() => setAsked(String(shown + SHOWN_NEXT))}>
-            And {plural(blockers.length - shown, "more task")}
+            And {plural(blockerCount - shown, "more task")}
           </button>
         </div>
       )}

@@ -1,14 +1,14 @@
 import type { ClearRequest, Run, RunChange, TaskInstance } from "bide/client";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useMemo, useState } from "react";
 import { DialogForm } from "../../actions/dialog.tsx";
 import { usePreview } from "../../actions/use-preview.ts";
 import { api } from "../../data/api.ts";
-import { readTasks } from "../../data/queries.ts";
 import { formatCount, FRESH_KEYS, instanceName, plural } from "../../format/words.ts";
 import { Check } from "../../forms/field.tsx";
 import { Loaded } from "../../ui/feedback.tsx";
+import { useClearOnce } from "./use-clear-once.ts";
 
-/** `tasks` are from before the clear: a whole mapped task is one entry of `changed`, however many items it has. */
+/** `tasks` are the mapped ones, from before the clear: a whole mapped task is one entry of `changed`, however many items it has. */
 function describe({ changed, joins, leaves }: RunChange, tasks: TaskInstance[]): { total: string; lines: string[] } {
   const counts = new Map(tasks.map(({ taskId, itemCounts }) => [taskId, Object.values(itemCounts ?? {})]));
   const cleared = [...Map.groupBy(changed, ({ taskId }) => taskId)].map(([taskId, refs]) => {
@@ -41,15 +41,18 @@ export function ClearForm({ run, instance }: { run: Run; instance?: TaskInstance
     fresh,
   };
   const preview = usePreview(["clear", dagId, runId, request], async () => {
-    const [change, tasks] = await Promise.all([
+    const [change, { items: tasks }] = await Promise.all([
       api.clearRun(dagId, runId, { ...request, dryRun: true }),
-      readTasks(run),
+      api.getRunProgress(dagId, runId, { maps: true }),
     ]);
-    return { tasks, ...describe(change, tasks) };
+    return { tasks, change };
   });
 
+  const planned = useMemo(() => preview.data && describe(preview.data.change, preview.data.tasks), [preview.data]);
+  const clearOnce = useClearOnce(run);
   async function clear(): Promise<string> {
-    const { total, lines } = describe(await api.clearRun(dagId, runId, request), preview.data?.tasks ?? []);
+    const { tasks, change } = preview.data!;
+    const { total, lines } = describe(await clearOnce(request, change.changed[0]), tasks);
     return lines.length > 0 ? `Cleared ${total}.` : "Nothing was left to clear.";
   }
 
@@ -57,7 +60,7 @@ export function ClearForm({ run, instance }: { run: Run; instance?: TaskInstance
     <DialogForm
       title={`Clear ${instance ? instanceName(instance) : "this run"}`}
       submitLabel="Clear"
-      disabled={!preview.isSuccess || preview.data.lines.length === 0}
+      disabled={!preview.isSuccess || !planned?.lines.length}
       onSubmit={clear}
     >
       <p className="muted">
@@ -68,7 +71,7 @@ export function ClearForm({ run, instance }: { run: Run; instance?: TaskInstance
         <Check label="Only what failed" checked={onlyFailed} onChange={setOnlyFailed} />
         <Check label={FRESH_KEYS} checked={fresh} onChange={setFresh} />
       </div>
-      <Loaded query={preview}>
+      <Loaded query={{ ...preview, data: planned }}>
         {({ total, lines }) =>
           lines.length === 0 ? (
             <strong>Nothing would be cleared.</strong>

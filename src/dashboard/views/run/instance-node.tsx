@@ -1,6 +1,7 @@
 import type { Run, TaskInstance } from "bide/client";
 import type { ReactNode } from "react";
 import { isTaskFinished } from "../../../contract/states.ts";
+import { useDrawnTask } from "../../data/run-progress.ts";
 import { instanceLook, looks, shownState } from "../../format/states.ts";
 import { formatCount, plural } from "../../format/words.ts";
 import { RunLink } from "../../ui/links.tsx";
@@ -52,19 +53,19 @@ function Status({ instance }: { instance: TaskInstance }): ReactNode {
 interface InstanceNodeProps {
   run: Run;
   taskId: string;
-  instance: TaskInstance | undefined;
   selected: boolean;
 }
 
-export function InstanceNode({ run, taskId, instance, selected }: InstanceNodeProps): ReactNode {
-  const state = instance ? shownState(instance) : "pending";
+export function InstanceNode({ run, taskId, selected }: InstanceNodeProps): ReactNode {
+  const { instance, state: known } = useDrawnTask(taskId);
+  const state = instance ? shownState(instance) : known;
   return (
     <RunLink
       to={{ ...run, taskId }}
       keepScroll
       className={`node${instance?.itemCounts ? " mapped" : ""}${selected ? " selected" : ""}`}
       data-state={state}
-      data-tone={instance ? instanceLook(instance).tone : "idle"}
+      data-tone={instance ? instanceLook(instance).tone : looks[state].tone}
       title={taskId}
     >
       <Tile state={state} />

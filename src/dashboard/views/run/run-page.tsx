@@ -1,10 +1,10 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { Link, Outlet, useParams } from "@tanstack/react-router";
-import type { Run, TaskInstance } from "bide/client";
-import { type ReactNode, useMemo } from "react";
-import { api, isGone, SLOW_POLL_MS } from "../../data/api.ts";
-import { readTasks, useRunDetail } from "../../data/queries.ts";
-import { itemsWaitIn } from "../../format/states.ts";
+import type { GraphTask, Run } from "bide/client";
+import type { ReactNode } from "react";
+import { api, isGone, POLL_MS } from "../../data/api.ts";
+import { useRunDetail } from "../../data/queries.ts";
+import { DrawnTasksContext, useRunProgress } from "../../data/run-progress.ts";
 import { withLocalTimes } from "../../format/time.ts";
 import { TaskGraph } from "../../graph/task-graph.tsx";
 import { RunTimeline, TimelineLegend } from "../../timeline/run-timeline.tsx";
@@ -14,9 +14,8 @@ import { Card, Facts, PageHead } from "../../ui/layout.tsx";
 import { DagLink } from "../../ui/links.tsx";
 import { Badge, StateCounts } from "../../ui/state.tsx";
 import { Elapsed, Relative, Time } from "../../ui/time.tsx";
-import { withItemWait } from "../task/item-wait.ts";
 import { WaitNotice } from "../task/wait-notice.tsx";
-import { Blockers } from "./blockers.tsx";
+import { Blockers, useBlockersShown } from "./blockers.tsx";
 import { InstanceNode } from "./instance-node.tsx";
 import { RunActions } from "./run-actions.tsx";
 import { RunContext } from "./run-context.ts";
@@ -48,37 +47,30 @@ function Details({ run }: { run: Run }): ReactNode {
   );
 }
 
-/** Each costs a request at every poll. */
-const MAPS_EXPLAINED = 5;
-
-async function explainMaps(run: Run, tasks: TaskInstance[]): Promise<TaskInstance[]> {
-  const maps = tasks.filter(itemsWaitIn).slice(0, MAPS_EXPLAINED);
-  const explained = await Promise.all(maps.map((task) => withItemWait(run, task)));
-  return tasks.map((task) => explained.find(({ taskId }) => taskId === task.taskId) ?? task);
+function Timeline({ run, tasks, selected }: { run: Run; tasks: GraphTask[]; selected: string | undefined }): ReactNode {
+  const query = useRunDetail(run, ["timeline"], () => api.getRunTimeline(run.dagId, run.runId));
+  if (run.startedAt === null) return <Empty title="This run has not started" />;
+  return (
+    <Loaded query={query}>
+      {(history) => (
+        <>
+          <RunTimeline run={run} tasks={tasks} selected={selected} history={history} />
+          {history.truncated && (
+            <p className="card-foot muted small">
+              This run has more tries and reschedules than one timeline shows. Select a task to see all of its own.
+            </p>
+          )}
+        </>
+      )}
+    </Loaded>
+  );
 }
 
 function RunBody({ run }: { run: Run }): ReactNode {
-  const { dagId, runId } = run;
   const selected = useParams({ strict: false }).taskId;
-  // A run's graph is settled when it starts.
-  const graph = useQuery({
-    queryKey: ["graph", dagId, runId, run.startedAt],
-    queryFn: async () => (await api.getRunGraph(dagId, runId)).items,
-    placeholderData: keepPreviousData,
-    refetchInterval: SLOW_POLL_MS,
-  });
-  const progress = useRunDetail(run, ["progress"], async () => {
-    const [instances, history] = await Promise.all([
-      readTasks(run).then((tasks) => explainMaps(run, tasks)),
-      api.getRunTimeline(dagId, runId),
-    ]);
-    return { instances, history, stale: history.stale };
-  });
-  const instances = progress.data?.instances;
-  const instancesById = useMemo(() => new Map(instances?.map((instance) => [instance.taskId, instance])), [instances]);
-  const tasksById = useMemo(() => new Map(graph.data?.map((task) => [task.taskId, task])), [graph.data]);
+  const { progress, graph, drawn } = useRunProgress(run, useBlockersShown());
   const renderTask = (taskId: string): ReactNode => (
-    <InstanceNode run={run} taskId={taskId} instance={instancesById.get(taskId)} selected={taskId === selected} />
+    <InstanceNode run={run} taskId={taskId} selected={taskId === selected} />
   );
   return (
     <div className="run-body">
@@ -87,38 +79,22 @@ function RunBody({ run }: { run: Run }): ReactNode {
         {run.waitingOn ? (
           <WaitNotice wait={run.waitingOn} />
         ) : (
-          selected === undefined && <Blockers run={run} instances={instances ?? []} />
+          selected === undefined && progress.data && <Blockers run={run} progress={progress.data} />
         )}
-        <Card title="Graph" aside={<StateCounts counts={run.taskCounts} />}>
-          <Loaded query={graph}>
-            {(tasks) => <TaskGraph tasks={tasks} selected={selected} renderTask={renderTask} />}
-          </Loaded>
-        </Card>
-        <Card title="Timeline" aside={<TimelineLegend />}>
-          <Loaded query={progress}>
-            {(loaded) =>
-              run.startedAt === null ? (
-                <Empty title="This run has not started" />
-              ) : (
-                <>
-                  <RunTimeline
-                    run={run}
-                    tasks={tasksById}
-                    selected={selected}
-                    instances={loaded.instances}
-                    history={loaded.history}
-                  />
-                  {loaded.history.truncated && (
-                    <p className="card-foot muted small">
-                      This run has more tries and reschedules than one timeline shows. Select a task to see all of its
-                      own.
-                    </p>
-                  )}
-                </>
-              )
-            }
-          </Loaded>
-        </Card>
+        <DrawnTasksContext value={drawn}>
+          <Card title="Graph" aside={<StateCounts counts={run.taskCounts} />}>
+            <Loaded query={progress}>
+              {() => (
+                <Loaded query={graph}>
+                  {(tasks) => <TaskGraph tasks={tasks} selected={selected} renderTask={renderTask} />}
+                </Loaded>
+              )}
+            </Loaded>
+          </Card>
+          <Card title="Timeline" aside={<TimelineLegend />}>
+            <Timeline run={run} tasks={graph.data ?? []} selected={selected} />
+          </Card>
+        </DrawnTasksContext>
         <Details run={run} />
       </div>
       <RunContext value={run}>
@@ -133,6 +109,8 @@ export function RunPage(): ReactNode {
   const { data, error, errorUpdateCount } = useQuery({
     queryKey: ["run", dagId, runId],
     queryFn: () => api.getRun(dagId, runId),
+    // However large its params: the rest of the page goes by its state.
+    refetchInterval: POLL_MS,
   });
   // What was loaded stays up through an outage, but not once the run is known to be deleted.
   const run = isGone(error) ? undefined : data;

@@ -3,6 +3,7 @@ import type { LogLine, Run, TaskInstance } from "bide/client";
 import { memo, type ReactNode, useLayoutEffect, useRef } from "react";
 import { isTaskFinished } from "../../../contract/states.ts";
 import { api, POLL_MS } from "../../data/api.ts";
+import { withLocalTimes } from "../../format/time.ts";
 import { Loaded } from "../../ui/feedback.tsx";
 import { Time } from "../../ui/time.tsx";
 
@@ -18,7 +19,7 @@ const tones = { debug: "idle", info: "idle", warn: "wait", error: "bad" };
 
 const Line = memo(function Line({ line, startsTry }: { line: LogLine; startsTry: boolean }): ReactNode {
   // A stack trace would push everything else out of view, so all but a message's first line is folded.
-  const [first, ...rest] = line.message.trimEnd().split("\n");
+  const [first, ...rest] = withLocalTimes(line.message).trimEnd().split("\n");
   const head = (
     <>
       {line.level !== "info" && (

@@ -4,7 +4,8 @@ import { X } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
 import { isTaskFinished } from "../../../contract/states.ts";
 import { api } from "../../data/api.ts";
-import { useDagTasks, useRunDetail } from "../../data/queries.ts";
+import { withItemWait } from "../../data/item-wait.ts";
+import { useDagTask, useRunDetail } from "../../data/queries.ts";
 import { useSearchValue } from "../../data/use-search-value.ts";
 import { shownState } from "../../format/states.ts";
 import { withLocalTimes } from "../../format/time.ts";
@@ -16,7 +17,6 @@ import { RunLink } from "../../ui/links.tsx";
 import { Badge, Glyph } from "../../ui/state.tsx";
 import { Elapsed, Time } from "../../ui/time.tsx";
 import { usePageRun } from "../run/run-context.ts";
-import { withItemWait } from "./item-wait.ts";
 import { Items } from "./items.tsx";
 import { Logs } from "./logs.tsx";
 import { TaskActions } from "./task-actions.tsx";
@@ -116,7 +116,7 @@ function Panel({ taskId, mapIndex }: TaskInstanceRef): ReactNode {
   const query = useRunDetail(run, ["instance", name], async () =>
     withItemWait(run, await api.getTaskInstance(run.dagId, run.runId, taskId, { mapIndex })),
   );
-  const task = useDagTasks(run.dagId).data?.find((candidate) => candidate.taskId === taskId);
+  const task = useDagTask(run.dagId, taskId).data;
   const heading = useRef<HTMLHeadingElement>(null);
   // Brings the panel into view on a phone, and tells a screen reader that it opened.
   useEffect(() => {

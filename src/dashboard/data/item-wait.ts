@@ -1,7 +1,7 @@
 import type { Run, TaskInstance } from "bide/client";
-import { api } from "../../data/api.ts";
-import { itemsWaitIn } from "../../format/states.ts";
-import { plural } from "../../format/words.ts";
+import { api } from "./api.ts";
+import { itemsWaitIn } from "../format/states.ts";
+import { plural } from "../format/words.ts";
 
 /** A mapped task none of whose items is at work is shown with what one of them waits for. */
 export async function withItemWait({ dagId, runId }: Run, task: TaskInstance): Promise<TaskInstance> {
