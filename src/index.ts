@@ -1,10 +1,14 @@
 export type { Alert } from "./contract/alert.ts";
 export { slackAlerts, webhookAlerts } from "./define/scheduler/alert-channels.ts";
 export { type Asset, asset } from "./define/asset.ts";
-export type { Dag, DagHandle, DagOptions, ParamsInputOf } from "./define/dag/types.ts";
+export type { Dag, DagHandle, DagOptions } from "./define/dag/types.ts";
+export type { ParamsInputOf, Task } from "./define/handles.ts";
+export type { RunResult, State, Step, StepContext } from "./define/step-types.ts";
+export { type Settled, settled } from "./define/task/settled.ts";
 export { dag } from "./define/dag/dag.ts";
 export type {
   AlertChannel,
+  Around,
   PolicyContext,
   RunCallbackContext,
   TaskCallbackContext,
@@ -18,7 +22,7 @@ export { httpPolicy } from "./define/policy/http-policy.ts";
 export type { ReadyPolicy } from "./define/policy/ready-policy.ts";
 export type { RetryDecision, RetryPolicy, RetryRule } from "./define/policy/types.ts";
 export type { PoolOptions, SchedulerOptions } from "./define/scheduler/options.ts";
-export type { CircuitBreakerOptions, Task, TaskDefaults } from "./define/task/types.ts";
+export type { CircuitBreakerOptions, TaskDefaults } from "./define/task/types.ts";
 export { signWebhook } from "./define/webhooks/schemes.ts";
 export { Refusal, type RefusalKind } from "./engine/kernel/refusal.ts";
 export type { RunClient } from "./operations/run-client.ts";

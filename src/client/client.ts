@@ -43,6 +43,13 @@ const methods = (send: Send) =>
     getLetterGrid: (dagId: string, query?: Query<"getLetterGrid">) => send(`GET ${DAG}/grid/letters`, { dagId, query }),
     getDagTask: (dagId: string, taskId: string) => send(`GET ${DAG}/tasks/{taskId}`, { dagId, taskId }),
 
+    listState: (dagId: string, query?: Query<"listState">) => send(`GET ${DAG}/state`, { dagId, query }),
+    getState: (dagId: string, key: string) => send(`GET ${DAG}/state/{key}`, { dagId, key }),
+    setState: (dagId: string, key: string, value: unknown, query?: Query<"setState">) =>
+      send(`PUT ${DAG}/state/{key}`, { dagId, key, query, body: { value } }),
+    deleteState: (dagId: string, key: string, query?: Query<"deleteState">) =>
+      send(`DELETE ${DAG}/state/{key}`, { dagId, key, query }),
+
     trigger: (dagId: string, body?: Body<"trigger">, query?: Query<"trigger">) =>
       send(`POST ${DAG}/runs`, { dagId, body, query }),
     triggerBatch: (dagId: string, runs: Body<"trigger">[], query?: Query<"triggerBatch">) =>
@@ -61,8 +68,8 @@ const methods = (send: Send) =>
       send(`POST ${RUN}/clear`, { dagId, runId, body }),
     clearRuns: (dagId: string, body: Body<"clearRuns">) => send(`POST ${DAG}/runs/clear`, { dagId, body }),
     deleteRun: (dagId: string, runId: string) => send(`DELETE ${RUN}`, { dagId, runId }),
-    sendEvent: (dagId: string, runId: string, taskId: string, value: unknown) =>
-      send(`POST ${RUN}/events/{taskId}`, { dagId, runId, taskId, body: value }),
+    sendEvent: (dagId: string, runId: string, taskId: string, value: unknown, query?: Query<"sendEvent">) =>
+      send(`POST ${RUN}/events/{taskId}`, { dagId, runId, taskId, query, body: value }),
 
     listTaskInstances: (dagId: string, runId: string, query?: Query<"listTaskInstances">) =>
       send(`GET ${RUN}/taskInstances`, { dagId, runId, query }),
@@ -70,6 +77,8 @@ const methods = (send: Send) =>
       send(`GET ${INSTANCE}`, { dagId, runId, taskId, query }),
     listTries: (dagId: string, runId: string, taskId: string, query?: Query<"listTries">) =>
       send(`GET ${INSTANCE}/tries`, { dagId, runId, taskId, query }),
+    listSteps: (dagId: string, runId: string, taskId: string, query?: Query<"listSteps">) =>
+      send(`GET ${INSTANCE}/steps`, { dagId, runId, taskId, query }),
     listReschedules: (dagId: string, runId: string, taskId: string, query?: Query<"listReschedules">) =>
       send(`GET ${INSTANCE}/reschedules`, { dagId, runId, taskId, query }),
     listLogs: (dagId: string, runId: string, taskId: string, query?: Query<"listLogs">) =>

@@ -15,7 +15,9 @@ import { runJob } from "./jobs.ts";
 import { keptValues, resolveValues } from "./kept-values.ts";
 import { Pace, SLOW_MS } from "./pace.ts";
 import { ReusedTimer } from "./reused-timer.ts";
-import { addressOf, Execution, type Workplace } from "./task/execution.ts";
+import { addressOf } from "./task/address.ts";
+import { Execution } from "./task/execution.ts";
+import type { Workplace } from "./task/workplace.ts";
 
 /** A result waits this long for others to share its call. */
 const GATHER_MS = 2;
@@ -190,6 +192,7 @@ export class Consumer {
         this.#reports.push({ ...addressOf(lease), outcome: { type: "abandoned" } });
     }
     this.#invocation.learnFrom(reply);
+    this.#place.urls = reply.urls ?? this.#place.urls;
     this.#place.guards.carry(reply.notices);
     if (reply.leases.length + reply.jobs.length > 0) this.#pace.received(this.#invocation.runtime.now());
     if (reply.slow) this.#pace.quick = false;

@@ -1,14 +1,6 @@
 // A consumer's calls to TaskObjects. Notices and the admissions asked for at the same moment share one call.
-import type {
-  Admission,
-  AdmitRequest,
-  ExchangeReply,
-  ExchangeRequest,
-  GuardRequest,
-  NoticeBatch,
-  NoticeDelivery,
-  Report,
-} from "../contract/protocol.ts";
+import type { Admission, AdmitRequest, GuardRequest } from "../contract/guard-protocol.ts";
+import type { ExchangeReply, ExchangeRequest, NoticeBatch, NoticeDelivery, Report } from "../contract/protocol.ts";
 import { isGuardedBy, poolObjectName } from "../engine/kernel/names.ts";
 import { likelyCircuits, stillHolds, type Foreseen } from "./foresight.ts";
 import type { Invocation } from "./invocation.ts";

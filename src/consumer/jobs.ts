@@ -1,12 +1,12 @@
-// Running callbacks, alerts and asset updates.
+// Running callbacks, alerts and word to other DAGs.
 import { JOB_TIMEOUT_MS, type Job, type JobResult } from "../contract/protocol.ts";
 import { parseParams } from "../define/params/check.ts";
 import { HttpError } from "../define/policy/http-error.ts";
 import { askedWaitMs } from "../define/policy/slow-down.ts";
-import { Scope } from "./task/context.ts";
-import type { Workplace } from "./task/execution.ts";
-import { describeError } from "./task/failure.ts";
 import { withinLimit } from "../engine/kernel/time/time-limit.ts";
+import { Scope } from "./task/context.ts";
+import { describeError } from "./task/failure.ts";
+import type { Workplace } from "./task/workplace.ts";
 
 type Of<Type extends Job["type"]> = Extract<Job, { type: Type }>;
 
@@ -22,11 +22,11 @@ async function runTaskCallback(
   place: Workplace,
   { name, lease, error, reason, output }: Of<"taskCallback">,
 ): Promise<void> {
-  const { invocation, dagId, unsentLogs } = place;
+  const { invocation, dagId } = place;
   const dag = invocation.definitions.dags.get(dagId);
   const callback = dag?.tasks.get(lease.taskId)?.callbacks[name];
   if (!dag || !callback) return;
-  const scope = new Scope(invocation, dag, lease, unsentLogs);
+  const scope = new Scope(place, dag, lease);
   try {
     const context = {
       ...scope.context(),
@@ -74,11 +74,12 @@ export async function runJob(place: Workplace, job: Job): Promise<JobResult> {
     else if (job.type === "alert") await sendAlert(place, job);
     else if (job.type === "asset")
       await invocation.runtime.callDag(job.reader, "assetUpdated", { id: job.id, update: job.update });
+    else await invocation.runtime.callDag(job.to, "hear", job.message);
     return {};
   } catch (thrown) {
     invocation.logFailure(`${job.type}_failed`, thrown, { dagId });
-    // A callback that throws has run. Alerts and updates must arrive.
-    if (job.type !== "alert" && job.type !== "asset") return {};
+    // A callback that throws has run. Anything else must arrive.
+    if (job.type === "taskCallback" || job.type === "runCallback") return {};
     const retryAfterMs = thrown instanceof HttpError ? askedWaitMs(thrown, invocation.runtime.now()) : undefined;
     return { error: describeError(invocation, thrown).message, retryAfterMs };
   }

@@ -1,25 +1,27 @@
 // Every call that an object takes. A call that is turned down throws a Refusal and changes nothing.
 import type { Alert } from "./alert.ts";
+import type { GuardReply, GuardRequest, RescheduleAnswer, RescheduleRequest } from "./guard-protocol.ts";
 import type { DagStatus } from "./history.ts";
-import type {
-  AssetUpdate,
-  ExchangeReply,
-  ExchangeRequest,
-  GuardReply,
-  GuardRequest,
-  InstanceAddress,
-  NoticeBatch,
-  RescheduleAnswer,
-  RescheduleRequest,
-} from "./protocol.ts";
+import type { AssetUpdate, ExchangeReply, ExchangeRequest, InstanceAddress, NoticeBatch } from "./protocol.ts";
 import type { CircuitSpec, PoolSpec } from "./spec.ts";
 import type { TaskState } from "./states.ts";
 import type { Progress, ProgressQuery } from "./routes/polling.ts";
+import type {
+  Asker,
+  CalledBy,
+  DagMessage,
+  JournalPage,
+  JournalPart,
+  RunAnswer,
+  StepChanges,
+  StepReceipt,
+} from "./steps.ts";
 import type { Page } from "./views/common.ts";
 import type { BackfillView, Reprocess } from "./views/dag.ts";
 import type { CircuitView, PoolView } from "./views/guards.ts";
 import type { InstanceRef, InstanceView, TryView } from "./views/instance.ts";
 import type { GraphTask, RunView } from "./views/run.ts";
+import type { StateEntry, StepView } from "./views/steps.ts";
 
 export interface NewRun {
   runId: string;
@@ -39,7 +41,7 @@ interface OnRun {
 }
 
 export interface TriggerInput extends Acted {
-  /** All or none. A known id with other params is a conflict, except for a webhook. */
+  /** All or none. A known id with other params or another date is a conflict, except for a webhook. */
   runs: NewRun[];
   trigger: "api" | "code" | "webhook";
   /** Where this deployment is reached, for event URLs. */
@@ -79,6 +81,15 @@ export interface InstanceQuery extends OnRun {
   limit: number;
 }
 
+export interface StepEventTarget extends OnRun {
+  taskId: string;
+  mapIndex?: number;
+  /** Default: the one step that waits for an event. */
+  step?: string;
+  /** From a minted URL. It names the item. */
+  key?: string;
+}
+
 export interface BackfillInput extends Acted {
   fromMs: number;
   toMs: number;
@@ -114,6 +125,14 @@ export interface DagCommands {
   sendEvent(input: OnRun & Acted & { taskId: string; value: string; key?: string }): { created: boolean };
   /** Refuses a key that was not minted for this task of this run. */
   checkEventKey(input: OnRun & { taskId: string; key: string }): null;
+  /** Refuses a wrong key. `schema` is there once the step has begun to wait. */
+  findStepEvent(input: StepEventTarget): { step: string; schema?: Record<string, unknown> };
+  sendStepEvent(input: StepEventTarget & Acted & { value: string }): { created: boolean };
+  listSteps(input: OnRun & InstanceRef & { withoutOutputs?: boolean; cursor?: string; limit: number }): Page<StepView>;
+  listState(input: { prefix?: string; cursor?: string; limit: number }): Page<StateEntry>;
+  getState(input: { key: string }): StateEntry;
+  /** A `json` of null deletes the key. */
+  setState(input: Acted & { key: string; json: string | null; ifVersion?: number }): StateEntry | null;
   setPaused(input: Acted & { paused: boolean }): DagStatus;
   /** `onQueue` counts the consumers of Bide's own queue that are busy with slow tasks of this DAG. */
   getStatus(input: null): DagStatus & { activeRuns: number; onQueue: number; alarmAtMs: number | null };
@@ -142,6 +161,13 @@ export interface DagCommands {
   raiseAlert(input: Alert): null;
   assetUpdated(input: { id: string; update: AssetUpdate }): null;
   exchange(input: ExchangeRequest): ExchangeReply;
+  /** For the holder of a lease, and null for any other. `reads` are keys of the state. */
+  saveSteps(input: InstanceAddress & { changes: StepChanges; reads: string[] }): StepReceipt | null;
+  readSteps(input: InstanceAddress & { cursor?: string; only?: JournalPart }): JournalPage | null;
+  /** From another DAG's task. Null if the answer will come as a message. */
+  callRun(input: { runId: string; params: string; logicalDate: number; calledBy: CalledBy }): RunAnswer | null;
+  watchRun(input: { logicalDate: number; asker: Asker }): RunAnswer | null;
+  hear(input: DagMessage): null;
   /** From the TaskObject `name`. Answers how many it took: the rest were too many for one commit, and come again. */
   wake(input: { name: string; instances: InstanceAddress[] }): number;
 }

@@ -8,4 +8,6 @@ export interface Decision {
   countsAsFailure?: boolean;
   /** With a reschedule: no task starts in this task's pool until the delay is over. */
   holdPool?: boolean;
+  /** With a retry or a reschedule: the steps are dropped, and the idempotency keys are new. */
+  fresh?: boolean;
 }

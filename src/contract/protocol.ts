@@ -2,8 +2,9 @@
 import type { Alert } from "./alert.ts";
 import type { Decision } from "./decision.ts";
 import type { LogLine } from "./history.ts";
-import type { CircuitSpec, PoolSpec, RunCallback, TaskCallback } from "./spec.ts";
+import type { PoolSpec, RunCallback, TaskCallback } from "./spec.ts";
 import type { RescheduleSource } from "./states.ts";
+import type { DagMessage, LeasedSteps, PassReport, Suspension } from "./steps.ts";
 import type { ErrorView } from "./views/common.ts";
 import type { RunSummary } from "./views/run.ts";
 
@@ -65,7 +66,8 @@ export interface LeasedRun {
   assets?: AssetUpdate[];
   eventKeys?: Record<string, string>;
   eventRounds?: Record<string, number>;
-  baseUrl?: string;
+  /** The DAGs of the calls that led to this run. */
+  callers?: string[];
 }
 
 /** `json` is missing when the task has no output. */
@@ -114,13 +116,15 @@ export interface Lease {
   /** A sensor's timeout, once it has been poked. */
   timeoutAtMs?: number;
   loggedBytes?: number;
+  steps?: LeasedSteps;
 }
 
 export type Job =
   | { type: "taskCallback"; name: TaskCallback; lease: Lease; error?: ErrorView; reason?: string; output?: unknown }
   | { type: "runCallback"; name: RunCallback; run: RunSummary; params: string; pinnedParams?: string }
   | { type: "alert"; alert: Alert; channel: number; mark?: string; channels?: number }
-  | { type: "asset"; reader: string; id: string; update: AssetUpdate };
+  | { type: "asset"; reader: string; id: string; update: AssetUpdate }
+  | { type: "message"; to: string; message: DagMessage };
 
 export interface LeasedJob {
   key: string;
@@ -151,10 +155,11 @@ export interface RescheduleGrant {
 }
 
 export type Outcome =
-  | { type: "success"; output?: string }
+  /** `degraded` is the note for a success that rests on a degraded run. */
+  | { type: "success"; output?: string; degraded?: string }
   | { type: "skipped"; note: string }
   /** `spentBudget` is set if it used up an invocation's subrequests or queries by itself. */
-  | { type: "error"; error: ErrorView; decision: Decision; spentBudget?: true }
+  | { type: "error"; error: ErrorView; decision: Decision; spentBudget?: true; startsOver?: true }
   /** The same, in an invocation that other tasks have drawn on. That is not its fault. */
   | { type: "crowded" }
   /** It read an input that it cannot have. */
@@ -162,12 +167,16 @@ export type Outcome =
   | { type: "rescheduled"; grant: RescheduleGrant; decision: Decision; error?: ErrorView }
   | { type: "circuitOpen"; name: string; action: "skip" | "fail"; note: string }
   | { type: "parked"; on: "circuit" | "pool"; name: string; reason: string; untilMs?: number }
+  /** It has nothing to do until one of its steps' waits ends. `signals` is how many answers it had seen. */
+  | { type: "suspended"; wait: Suspension; signals: number }
+  /** It goes on with its steps in another invocation. */
+  | { type: "moved" }
   /** `when` said yes to a `whenOnly` lease. */
   | { type: "proceed" }
   /** Given back unstarted. */
   | { type: "returned" }
-  /** It could not start: a guard did not answer, or this Worker's version of the task is not the object's. */
-  | { type: "postponed"; cause: "unreachable" | "undefined" }
+  /** A guard did not answer, this Worker's version of the task is not the object's, or its steps could not be stored. */
+  | { type: "postponed"; cause: "unreachable" | "undefined" | "steps" }
   /** Stopped because its lease is gone. */
   | { type: "abandoned" };
 
@@ -181,6 +190,7 @@ export interface Report extends InstanceAddress {
   whenHeld?: true;
   /** The waits that it made URLs for. */
   urlsFor?: string[];
+  pass?: PassReport;
   circuit?: CircuitPass;
   /** The pool that was asked for a slot. */
   pool?: string;
@@ -260,6 +270,11 @@ export interface ExchangeRequest {
   canWait: boolean;
 }
 
+export interface UrlParts {
+  baseUrl?: string;
+  secret: string;
+}
+
 export interface ExchangeReply {
   leases: Lease[];
   jobs: LeasedJob[];
@@ -272,6 +287,8 @@ export interface ExchangeReply {
   /** The scheduler's settings, which a task Worker has from nowhere else. Pools come when they may be needed. */
   leaseMs: number;
   pools?: [name: string, spec: PoolSpec][];
+  /** What event URLs are made of. */
+  urls?: UrlParts;
   /** Some of the leases are known to be slow, so the object does not expect the consumer back soon. */
   slow?: true;
   /** By name. */
@@ -281,50 +298,3 @@ export interface ExchangeReply {
   /** Work is left that this reply does not carry. */
   more?: boolean;
 }
-
-export interface AdmitRequest extends InstanceAddress {
-  readyAtMs: number;
-  priority: number;
-  /** It goes after all that are live. */
-  backfill?: true;
-  /** How long a slot or a probe's turn may be held. */
-  holdMs: number;
-}
-
-export type Admission =
-  /** `ownAreNext` says that a pool's next waiter is of the same DAG. */
-  | { type: "pass"; epoch: number; probe: boolean; ownAreNext?: true }
-  | { type: "refuse"; action: "skip" | "fail"; note: string }
-  | { type: "park"; reason: string; untilMs?: number };
-
-/** One call to a TaskObject: notices first, then admissions. Settings travel with it, since the caller's code may be newer. */
-export interface GuardRequest {
-  dagId: string;
-  batches: NoticeBatch[];
-  admit: AdmitRequest[];
-  circuit?: CircuitSpec;
-  pool?: PoolSpec;
-}
-
-export interface GuardReply {
-  admissions: Admission[];
-  /** It has yet to send a change to history, or an alert, and only its alarm would do that. */
-  behind: boolean;
-}
-
-export interface RescheduleRequest extends InstanceAddress {
-  dagId: string;
-  source: "policy" | "sensor";
-  clears: number;
-  tryNumber: number;
-  /** From the lease. The counter becomes this plus one, so a redelivery cannot count twice. */
-  committedCount: number;
-  firstAtMs?: number;
-  delayMs: number;
-  maxReschedules?: number;
-  timeoutMs?: number;
-  endsAtMs?: number;
-}
-
-/** `limit` is the bound that was reached, such as "maxReschedules=2". */
-export type RescheduleAnswer = { grant: RescheduleGrant } | { limit: string };

@@ -8,6 +8,11 @@ export const defaultSizes = {
   listPartLength: 16_000,
   listCacheLength: 4_000_000,
   itemKeysPerRow: 5_000,
+  /** Steps share a row up to this length, so that a pass reads few. */
+  stepRowLength: 8_000,
+  /** How much of a journal comes with its lease, and how much with each further call. */
+  stepLeaseLength: 32_000,
+  stepPageLength: 2 * 1024 * 1024,
 
   // In instances, of some hundred bytes each. A run counts as ten more than it has tasks.
   /** What a DagObject holds in memory. */

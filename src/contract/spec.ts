@@ -28,12 +28,15 @@ export type RunCallback = "onSuccess" | "onDegraded" | "onFailure";
 export interface TaskShape {
   id: string;
   kind: TaskKind;
-  /** Positions in the DAG's task list, all before this task. Includes `each`. */
+  /** Positions in the DAG's task list, all before this task. Includes `each`, and all that a teardown waits for. */
   upstream: number[];
   /** The upstream tasks whose outputs arrive as `inputs`: those in `after`. */
   inputs: number[];
   triggerRule: TriggerRule;
   each?: number;
+  /** The ids of the upstream tasks that it takes however they ended. */
+  settled?: string[];
+  teardownOf?: string;
 }
 
 export interface Backoff {

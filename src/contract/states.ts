@@ -31,7 +31,7 @@ export const stateLetters: Record<TaskState, string> = {
 export const runStates = ["queued", "running", "success", "degraded", "failed", "cancelled"] as const;
 export type RunState = (typeof runStates)[number];
 
-export const runTriggers = ["api", "code", "webhook", "schedule", "backfill", "asset"] as const;
+export const runTriggers = ["api", "code", "webhook", "schedule", "backfill", "asset", "call"] as const;
 export type RunTrigger = (typeof runTriggers)[number];
 
 export const rescheduleSources = ["policy", "sensor", "circuit"] as const;

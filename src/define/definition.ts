@@ -8,6 +8,7 @@ import type { LogLevel } from "../contract/states.ts";
 import type { ErrorView } from "../contract/views/common.ts";
 import type { RunSummary } from "../contract/views/run.ts";
 import type { Place } from "./scheduler/place.ts";
+import type { State, Step } from "./step-types.ts";
 import type { WebhookDefinition } from "./webhooks/types.ts";
 
 /** `log("text")` logs at the level "info". */
@@ -35,9 +36,21 @@ export interface TaskContext<Params = unknown, Inputs = unknown, Item = unknown>
   assets: AssetUpdate[];
   /** A URL that takes one POST, with no token, as the event of that `waitForEvent` task in this run. */
   eventUrl: (taskId: string) => string;
+  /** Runs code once and keeps its result, waits, or calls another DAG. Only in `run` and `poke`. */
+  step: Step;
+  /** JSON that belongs to the DAG and outlives its runs. Only in `run` and `poke`. */
+  state: State;
 }
 
-export interface PolicyContext<Params = unknown> extends Omit<TaskContext<Params>, "inputs" | "item"> {
+/**
+ * It must call `next`, which runs the task's code and settles as that does. `next` gives `undefined` when the task
+ * leaves to wait. What the task returned or threw counts, unless this throws an error of its own.
+ */
+export type Around<Params = unknown> = (context: TaskContext<Params>, next: () => Promise<unknown>) => unknown;
+
+type OnlyInCode = "inputs" | "item" | "step" | "state";
+
+export interface PolicyContext<Params = unknown> extends Omit<TaskContext<Params>, OnlyInCode> {
   error: unknown;
   /** The time of the failure on the scheduler's clock, which is virtual in the test kit. */
   now: Date;
@@ -45,10 +58,7 @@ export interface PolicyContext<Params = unknown> extends Omit<TaskContext<Params
   mask: (text: string) => string;
 }
 
-export interface TaskCallbackContext<Params = unknown, Output = unknown> extends Omit<
-  TaskContext<Params>,
-  "inputs" | "item"
-> {
+export interface TaskCallbackContext<Params = unknown, Output = unknown> extends Omit<TaskContext<Params>, OnlyInCode> {
   error: ErrorView | undefined;
   reason: string | undefined;
   output: Output | undefined;
@@ -84,6 +94,7 @@ export interface DagDefinition {
   spec: DagSpec;
   tasks: Map<string, TaskDefinition>;
   params?: z.ZodType;
+  around?: Around;
   webhook?: WebhookDefinition;
   /** As the user wrote it. */
   schedule?: { type: "cron"; crons: string[] } | { type: "interval"; every: string } | { type: "assets" };
@@ -105,6 +116,7 @@ export interface Definitions {
   pools: Map<string, PoolSpec>;
   settings: Settings;
   alerts: AlertChannel[];
+  around?: Around;
   /** Fetched by the minute trigger while the scheduler is well. */
   heartbeatUrl?: (env: Cloudflare.Env) => string | undefined;
   /** Variables whose values are not masked. */

@@ -2,6 +2,7 @@
 import { type Call, type RouteId, routes } from "../contract/routes/index.ts";
 import * as backfills from "./dags/backfills.ts";
 import * as dags from "./dags/dags.ts";
+import * as state from "./dags/state.ts";
 import * as grid from "./dags/grid.ts";
 import * as audit from "./deployment/audit.ts";
 import * as diagnostics from "./deployment/diagnostics.ts";
@@ -23,6 +24,7 @@ export const operations = {
   ...backfills,
   ...dags,
   ...grid,
+  ...state,
   ...audit,
   ...diagnostics,
   ...metrics,

@@ -1,8 +1,9 @@
 import type { TriggerRequest } from "../contract/routes/runs.ts";
 import type { InstanceView } from "../contract/views/instance.ts";
 import type { RunView } from "../contract/views/run.ts";
-import type { DagHandle, ParamsInputOf } from "../define/dag/types.ts";
+import type { DagHandle } from "../define/dag/types.ts";
 import type { Definitions } from "../define/definition.ts";
+import type { ParamsInputOf } from "../define/handles.ts";
 import type { Duration } from "../define/options/kinds.ts";
 import type { Runtime } from "../engine/kernel/runtime.ts";
 import { ask } from "./index.ts";

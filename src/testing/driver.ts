@@ -143,6 +143,7 @@ export class Driver {
     return {
       ...definitions,
       dags: new Map([...definitions.dags].map(([id, dag]) => [id, this.userCode.watchDag(dag)])),
+      around: this.userCode.watchAround(definitions.around),
       alerts: [(alert) => this.alerts.push(alert), ...channels],
       settings: {
         ...definitions.settings,

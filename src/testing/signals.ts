@@ -30,5 +30,11 @@ export function postEvent(scope: Scope, url: string, value: unknown): Promise<{ 
     throw new Refusal("invalid", "postEvent() takes a URL that a task made with eventUrl().");
   }
   const posted = parseExactJson(encodeJson(value, "The event") ?? "null", "The event is not JSON", "quote");
-  return ask(scope, "receiveEvent", { dagId, runId, taskId, query: { key }, body: posted });
+  return ask(scope, "receiveEvent", {
+    dagId,
+    runId,
+    taskId,
+    query: { key, step: parsed?.searchParams.get("step") ?? undefined },
+    body: posted,
+  });
 }

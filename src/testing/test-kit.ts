@@ -1,8 +1,9 @@
 import type { Alert } from "../contract/alert.ts";
 import type { Answer } from "../contract/routes/index.ts";
 import type { BackfillView, Reprocess } from "../contract/views/dag.ts";
-import type { DagHandle, ParamsInputOf } from "../define/dag/types.ts";
+import type { DagHandle } from "../define/dag/types.ts";
 import type { TaskContext } from "../define/definition.ts";
+import type { ParamsInputOf } from "../define/handles.ts";
 import type { Duration } from "../define/options/kinds.ts";
 import type { SchedulerOptions } from "../define/scheduler/options.ts";
 import { Refusal } from "../engine/kernel/refusal.ts";
@@ -17,6 +18,7 @@ import { deliverWebhook, postEvent, type TestWebhookRequest } from "./signals.ts
 import { TaskEffects } from "./task-effects.ts";
 import { testCircuit, type TestCircuit, type TestPool, testPool } from "./test-guards.ts";
 import { TestRun } from "./test-run.ts";
+import { testState, type TestState } from "./test-state.ts";
 import type { Usage } from "./usage/meter.ts";
 import type { TaskCode } from "./user-code.ts";
 
@@ -199,6 +201,10 @@ export class TestKit {
 
   steerBackfill(dag: DagRef, backfillId: string, action: "pause" | "resume" | "cancel"): Promise<BackfillView> {
     return this.#operator.ask(`${action}Backfill`, { dagId: idOf(dag), backfillId });
+  }
+
+  state(dag: DagRef): TestState {
+    return testState(this.#operator, idOf(dag));
   }
 
   /** `key` says which circuit, when the task's `key` is a function. */

@@ -3,6 +3,7 @@ import type { Answer } from "../contract/routes/index.ts";
 import { isRunFinished, type TaskState } from "../contract/states.ts";
 import type { InstanceView, LogLineView, RescheduleView, TryView } from "../contract/views/instance.ts";
 import type { RunView } from "../contract/views/run.ts";
+import type { StepView } from "../contract/views/steps.ts";
 import type { Duration } from "../define/options/kinds.ts";
 import { readDuration } from "../operations/inputs/times.ts";
 import type { Driver } from "./driver.ts";
@@ -83,6 +84,10 @@ export class TestRun {
     return allItems((page) => this.#ask("listTries", { ...this.#run, taskId, query: { ...page, mapIndex } }));
   }
 
+  steps(taskId: string, mapIndex?: number): Promise<StepView[]> {
+    return allItems((page) => this.#ask("listSteps", { ...this.#run, taskId, query: { ...page, mapIndex } }));
+  }
+
   reschedules(taskId: string, mapIndex?: number): Promise<RescheduleView[]> {
     return allItems((page) => this.#ask("listReschedules", { ...this.#run, taskId, query: { ...page, mapIndex } }));
   }
@@ -91,8 +96,9 @@ export class TestRun {
     return allItems((page) => this.#ask("listLogs", { ...this.#run, taskId, query: { ...page, mapIndex } }));
   }
 
-  sendEvent(taskId: string, value?: unknown): Promise<{ created: boolean }> {
-    return this.#ask("sendEvent", { ...this.#run, taskId, body: value });
+  /** `to` is for `step.waitForEvent`. Default: the one step that waits for an event. */
+  sendEvent(taskId: string, value?: unknown, to?: { step?: string; mapIndex?: number }): Promise<{ created: boolean }> {
+    return this.#ask("sendEvent", { ...this.#run, taskId, query: to, body: value });
   }
 
   async cancel(options?: { note?: string }): Promise<RunChange> {

@@ -3,24 +3,39 @@ import type { Lease } from "../../contract/protocol.ts";
 import type { ErrorView } from "../../contract/views/common.ts";
 import type { DagDefinition, Log, TaskContext } from "../../define/definition.ts";
 import { FailError } from "../../define/errors.ts";
-import { makeEventKey } from "../../engine/kernel/secrets/event-key.ts";
+import type { State, Step } from "../../define/step-types.ts";
+import { makeEventKey, stepSecret } from "../../engine/kernel/secrets/event-key.ts";
 import { digestJson } from "../../engine/kernel/values/digest.ts";
-import type { Invocation } from "../invocation.ts";
+import type { Pass } from "../steps/pass.ts";
+import { createState, createStep } from "../steps/step-api.ts";
+import { roundIn } from "./address.ts";
 import { ownInputs, ownParams } from "./own-copies.ts";
 import { TaskLog } from "./task-log.ts";
+import type { Workplace } from "./workplace.ts";
 
-function eventUrl(invocation: Invocation, dagId: string, lease: Lease, waitId: string): string {
+function urlOf({ invocation, dagId, urls }: Workplace, { run }: Lease, taskId: string, query: string): string {
+  const configured: unknown = Reflect.get(invocation.runtime.env, "BIDE_URL");
+  const base = (typeof configured === "string" && configured.trim().replace(/\/+$/, "")) || urls?.baseUrl;
+  if (!base) throw new Error("eventUrl: Bide does not know its own address yet. Set the variable BIDE_URL to it.");
+  return `${base}/events/${[dagId, run.runId, taskId].map(encodeURIComponent).join("/")}?${query}`;
+}
+
+function eventUrl(place: Workplace, lease: Lease, waitId: string): string {
   const { run, taskId, mapIndex, clears = 0 } = lease;
   const secret = run.eventKeys?.[waitId];
   if (typeof secret !== "string") {
     const message = `eventUrl: run "${run.runId}" has no waitForEvent task "${waitId}".`;
     throw new FailError(message, { countsAsFailure: false });
   }
-  const configured: unknown = Reflect.get(invocation.runtime.env, "BIDE_URL");
-  const base = (typeof configured === "string" && configured.trim().replace(/\/+$/, "")) || run.baseUrl;
-  if (!base) throw new Error("eventUrl: Bide does not know its own address yet. Set the variable BIDE_URL to it.");
   const key = makeEventKey(secret, { round: run.eventRounds?.[waitId] ?? 0, taskId, mapIndex, clears });
-  return `${base}/events/${[dagId, run.runId, waitId].map(encodeURIComponent).join("/")}?key=${key}`;
+  return urlOf(place, lease, waitId, `key=${key}`);
+}
+
+function stepUrl(place: Workplace, lease: Lease, step: string): string {
+  const { run, taskId, mapIndex } = lease;
+  const secret = stepSecret(place.urls?.secret ?? "", run.runSeq, step);
+  const key = makeEventKey(secret, { round: roundIn(lease), taskId, mapIndex, clears: 0 });
+  return urlOf(place, lease, taskId, `step=${encodeURIComponent(step)}&key=${key}`);
 }
 
 /** Services remember these, so their form must never change. */
@@ -31,26 +46,28 @@ function idempotencyKey(dagId: string, { run, taskId, mapIndex, item, itemKey, k
 
 /** One call of user code: its context, its log, and the means to abort it. */
 export class Scope {
-  readonly #invocation: Invocation;
+  readonly #place: Workplace;
   readonly #dag: DagDefinition;
   readonly #lease: Lease;
-  readonly #unsentLogs: Set<TaskLog>;
   #controller: AbortController | undefined;
   #log: TaskLog | undefined;
   #inputs: Record<string, unknown> | undefined;
+  #step: Step | undefined;
+  #state: State | undefined;
   /** Set once the code has read an input that it cannot have, whether or not it caught the error. */
   misread: ErrorView | undefined;
   urlsFor: Set<string> | undefined;
+  /** Set while the task's own code is called. */
+  code: { openPass(): Pass } | undefined;
 
-  constructor(invocation: Invocation, dag: DagDefinition, lease: Lease, unsentLogs: Set<TaskLog>) {
-    this.#invocation = invocation;
+  constructor(place: Workplace, dag: DagDefinition, lease: Lease) {
+    this.#place = place;
     this.#dag = dag;
     this.#lease = lease;
-    this.#unsentLogs = unsentLogs;
   }
 
   get log(): Log {
-    return (this.#log ??= new TaskLog(this.#invocation, this.#lease, this.#unsentLogs)).log;
+    return (this.#log ??= new TaskLog(this.#place.invocation, this.#lease, this.#place.unsentLogs)).log;
   }
 
   get controller(): AbortController {
@@ -59,6 +76,22 @@ export class Scope {
 
   get inputs(): Record<string, unknown> {
     return (this.#inputs ??= ownInputs(this.#lease, (error) => (this.misread ??= error)));
+  }
+
+  get step(): Step {
+    const url = (name: string): string => stepUrl(this.#place, this.#lease, name);
+    return (this.#step ??= createStep(() => this.#openPass(), this.#dag.timezone, url));
+  }
+
+  get state(): State {
+    return (this.#state ??= createState(() => this.#openPass()));
+  }
+
+  #openPass(): Pass {
+    if (this.code) return this.code.openPass();
+    throw new FailError("`step` and `state` work only in a task's `run` or `poke`. Move this there.", {
+      countsAsFailure: false,
+    });
   }
 
   /** Throws if today's schema refuses the run's params. */
@@ -72,7 +105,7 @@ export class Scope {
       params: ownParams(this.#dag, run),
       item: lease.item === undefined ? undefined : JSON.parse(lease.item),
       index: mapIndex,
-      env: this.#invocation.runtime.env as Cloudflare.Env,
+      env: this.#place.invocation.runtime.env as Cloudflare.Env,
       dagId,
       runId: run.runId,
       taskId,
@@ -82,7 +115,7 @@ export class Scope {
       dataInterval: { start: new Date(run.intervalStartMs), end: new Date(run.intervalEndMs ?? run.logicalDateMs) },
       assets: run.assets ?? [],
       eventUrl: (waitId) => {
-        const url = eventUrl(this.#invocation, dagId, lease, waitId);
+        const url = eventUrl(this.#place, lease, waitId);
         (this.urlsFor ??= new Set()).add(waitId);
         return url;
       },
@@ -94,6 +127,12 @@ export class Scope {
       },
       get log() {
         return scope.log;
+      },
+      get step() {
+        return scope.step;
+      },
+      get state() {
+        return scope.state;
       },
       get signal() {
         return scope.controller.signal;

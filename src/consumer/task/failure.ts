@@ -1,6 +1,7 @@
 // From what a task threw, or a sensor's "not yet", to an outcome.
 import type { Decision } from "../../contract/decision.ts";
-import type { Lease, Outcome, RescheduleAnswer, RescheduleRequest } from "../../contract/protocol.ts";
+import type { RescheduleAnswer, RescheduleRequest } from "../../contract/guard-protocol.ts";
+import type { Lease, Outcome } from "../../contract/protocol.ts";
 import type { ErrorView } from "../../contract/views/common.ts";
 import type { TaskContext, TaskDefinition } from "../../define/definition.ts";
 import { FailError, SkipError } from "../../define/errors.ts";
@@ -97,7 +98,7 @@ async function outcomeOf(attempt: Attempt, context: TaskContext, thrown: unknown
 }
 
 /** The frame from which a stack is Bide's own. */
-const OWN_FRAMES = /\n +at [^\n]*#checkAndCall.*(?:\n +at .*)*/g;
+const OWN_FRAMES = /\n +at [^\n]*CodeCall\.run.*(?:\n +at .*)*/g;
 
 export async function onThrow(attempt: Attempt, context: TaskContext, thrown: unknown): Promise<Outcome> {
   const outcome = await outcomeOf(attempt, context, thrown);

@@ -10,6 +10,7 @@ import { repairRoutes } from "./repair.ts";
 import { runRoutes } from "./runs.ts";
 import { sessionRoutes } from "./session.ts";
 import { signalRoutes } from "./signals.ts";
+import { stateRoutes } from "./state.ts";
 import { systemRoutes } from "./system.ts";
 
 export const routesByTag = {
@@ -17,6 +18,7 @@ export const routesByTag = {
   Runs: runRoutes,
   "Task instances": instanceRoutes,
   Polling: pollingRoutes,
+  State: stateRoutes,
   Repair: repairRoutes,
   "Webhooks and events": signalRoutes,
   Backfills: backfillRoutes,
@@ -31,6 +33,7 @@ export const routes = {
   ...runRoutes,
   ...instanceRoutes,
   ...pollingRoutes,
+  ...stateRoutes,
   ...repairRoutes,
   ...signalRoutes,
   ...backfillRoutes,

@@ -3,15 +3,18 @@ import { limits } from "../limits.ts";
 import { taskStates } from "../states.ts";
 import { pageOf, staleness } from "../views/common.ts";
 import { instanceView, logLineView, rescheduleView, tryView } from "../views/instance.ts";
+import { stepView } from "../views/steps.ts";
 import { choice, flagParam, integerParam, pageQuery } from "./inputs.ts";
 import { READERS, type RouteTable } from "./route.ts";
+
+const outputsParam = flagParam.optional().describe("False leaves every `output` null.");
 
 const instancesQuery = pageQuery.extend({
   limit: integerParam(1, limits.pageSize).default(limits.pageSize),
   taskId: z.string().optional(),
   state: choice(taskStates).optional(),
   fold: flagParam.optional().describe("One entry for a mapped task, in place of its items."),
-  outputs: flagParam.optional().describe("False leaves every `output` null."),
+  outputs: outputsParam,
 });
 
 const instanceQuery = z.strictObject({
@@ -60,6 +63,14 @@ export const instanceRoutes = {
     allow: READERS,
     query: instancePageQuery,
     response: pageOf(tryView).extend(staleness),
+  },
+  listSteps: {
+    method: "GET",
+    path: `${INSTANCE}/steps`,
+    summary: "List a task instance's steps: those that are stored, in that order, and then those that wait",
+    allow: READERS,
+    query: instancePageQuery.extend({ outputs: outputsParam }),
+    response: pageOf(stepView),
   },
   listReschedules: {
     method: "GET",

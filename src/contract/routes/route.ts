@@ -9,7 +9,7 @@ export const TRIGGERS = ["trigger"] as const;
 export const ALL_ROLES = ["viewer", "trigger"] as const;
 
 export interface Route {
-  method: "GET" | "POST" | "PATCH" | "DELETE";
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
   path: string;
   summary: string;
   /** Who may call it besides operators. "anyone" asks for no identity at all. */

@@ -1,8 +1,11 @@
 import { z } from "zod";
 import { limits } from "../limits.ts";
+import { integerParam } from "./inputs.ts";
 import { OPERATORS, type RouteTable } from "./route.ts";
 
 const eventBody = z.unknown().describe("The event's value.");
+
+const stepParam = z.string().min(1).max(limits.keyLength).optional();
 
 const eventReceiptView = z.object({
   created: z.boolean().describe("False when the same event had already been delivered."),
@@ -27,6 +30,10 @@ export const signalRoutes = {
     path: "/api/v1/dags/{dagId}/runs/{runId}/events/{taskId}",
     summary: "Deliver the event that a task waits for",
     allow: OPERATORS,
+    query: z.strictObject({
+      step: stepParam.describe("For `step.waitForEvent`. Default: the one step that waits for an event."),
+      mapIndex: integerParam(-1, limits.mappedItems).optional().describe("The item whose step waits."),
+    }),
     body: eventBody,
     response: eventReceiptView,
   },
@@ -35,7 +42,7 @@ export const signalRoutes = {
     path: "/events/{dagId}/{runId}/{taskId}",
     summary: "Deliver an event to a URL that a task minted",
     allow: "anyone",
-    query: z.object({ key: z.string().max(limits.keyLength) }),
+    query: z.object({ key: z.string().max(limits.keyLength), step: stepParam }),
     body: eventBody,
     inexactNumbers: "quote",
     response: eventReceiptView,

@@ -111,6 +111,7 @@ export const dagView = dagSummaryView
         hasKey: z.boolean(),
       })
       .nullable(),
+    hasAround: z.boolean(),
     callbacks: z.array(z.enum(["onSuccess", "onDegraded", "onFailure"])).describe("Those that are set."),
     activeRuns: z.int(),
     ...staleness,

@@ -29,6 +29,7 @@ export const instanceView = instanceRefView
       .string()
       .nullable()
       .describe("For an item: the start of its value's JSON. Null once its list was replaced."),
+    hasSteps: z.boolean().describe("It has used `step` or `state`."),
     sentBy: z.string().nullable().describe("For an event: who sent it. Also set while an early one is kept."),
   })
   .meta({ id: "TaskInstance" });

@@ -29,6 +29,10 @@ export const runView = runSummaryView
   .extend({
     params: z.unknown(),
     waitingOn: waitingOnView.nullable().describe("Why a queued run has not started."),
+    calledBy: z
+      .object({ dagId: z.string(), runId: z.string(), taskId: z.string(), mapIndex: z.int(), step: z.string() })
+      .nullable()
+      .describe("The step that started it with `step.call`."),
   })
   .meta({ id: "Run" });
 export type RunView = z.infer<typeof runView>;
@@ -40,6 +44,8 @@ export const graphTaskView = z
     upstream: z.array(z.string()),
     triggerRule: z.enum(triggerRules),
     each: z.string().nullable(),
+    settled: z.array(z.string()).describe("The upstream tasks that it takes however they ended."),
+    teardownOf: z.string().nullable(),
   })
   .meta({ id: "GraphTask" });
 export type GraphTask = z.infer<typeof graphTaskView>;

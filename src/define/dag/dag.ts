@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { DagSpec, TaskKind } from "../../contract/spec.ts";
 import type { Dag, DagOptions } from "./types.ts";
-import type { DagDefinition, RunCallbackContext } from "../definition.ts";
+import type { Around, DagDefinition, RunCallbackContext } from "../definition.ts";
 import { DefinitionError, messageOf } from "../errors.ts";
 import {
   callable,
@@ -50,6 +50,7 @@ export const dagOptions = optionsOf({
   timeout: positiveDuration,
   deadline: positiveDuration,
   defaults: defaultsOptions,
+  around: callable<Around>(),
   description: text,
   tags: listOf(text),
   onSuccess: callback,
@@ -103,8 +104,17 @@ export function dag<
     deadlineMs: given.deadline,
     callbacks: Object.keys(callbacks) as DagSpec["callbacks"],
   };
-  const { params, description, tags = [], defaults = {} } = given;
-  const definition: DagDefinition = { spec, tasks: new Map(), params, description, tags, callbacks, ...schedule };
+  const { params, around, description, tags = [], defaults = {} } = given;
+  const definition: DagDefinition = {
+    spec,
+    tasks: new Map(),
+    params,
+    around,
+    description,
+    tags,
+    callbacks,
+    ...schedule,
+  };
   const conflict = findConflict(definition);
   if (conflict) throw new DefinitionError(where, conflict);
   if (given.webhook !== undefined) definition.webhook = defineWebhook(where, definition, given.webhook);

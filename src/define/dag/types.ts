@@ -1,21 +1,21 @@
 import type { z } from "zod";
 import type { TriggerRule } from "../../contract/spec.ts";
-import type { DagDefinition, RunCallbackContext } from "../definition.ts";
+import type { Around, DagDefinition, RunCallbackContext } from "../definition.ts";
+import type { DagName, Stored, Task } from "../handles.ts";
 import type { Duration } from "../options/kinds.ts";
 import type { LoosePolicy } from "../policy/types.ts";
-import type { Schedule } from "./schedule.ts";
 import type {
   EventOptions,
+  ItemsOf,
   ListTask,
   MappedOutput,
   SensorOptions,
   SleepOptions,
-  Stored,
-  Task,
   TaskDefaults,
   TaskOptions,
 } from "../task/types.ts";
 import type { WebhookOptions } from "../webhooks/webhook.ts";
+import type { Schedule } from "./schedule.ts";
 
 type RunCallback<Params> = (context: RunCallbackContext<Params>) => unknown;
 
@@ -44,6 +44,8 @@ export interface DagOptions<Schema extends z.ZodType = z.ZodType, Policy = never
   deadline?: Duration;
   /** Options for every task that does not set its own. */
   defaults?: TaskDefaults<z.output<Schema>, Policy>;
+  /** Wraps every call of a task's code, inside the scheduler's own `around`. */
+  around?: Around<z.output<Schema>>;
   description?: string;
   tags?: readonly string[];
   onSuccess?: RunCallback<z.output<Schema>>;
@@ -51,18 +53,10 @@ export interface DagOptions<Schema extends z.ZodType = z.ZodType, Policy = never
   onFailure?: RunCallback<z.output<Schema>>;
 }
 
-declare const paramsInput: unique symbol;
-
 /** Any DAG, as the scheduler, a client or the test kit takes it. */
-export interface DagHandle<Id extends string = string, ParamsInput = unknown> {
-  readonly id: Id;
+export interface DagHandle<Id extends string = string, ParamsInput = unknown> extends DagName<Id, ParamsInput> {
   readonly definition: DagDefinition;
-  /** Only a type. */
-  readonly [paramsInput]?: [ParamsInput];
 }
-
-/** What a run of this DAG is started with. */
-export type ParamsInputOf<Handle> = Handle extends DagHandle<string, infer ParamsInput> ? ParamsInput : never;
 
 /**
  * A computed id takes the type that the task is assigned to, so that `last = dag.task(`step${n}`, …)` compiles in
@@ -82,10 +76,15 @@ export interface Dag<Id extends string = string, Params = unknown, ParamsInput =
     Each extends ListTask | undefined = undefined,
     const Policy extends LoosePolicy<Params> = never,
     Assigned extends string = TaskId,
+    Setup extends Task = never,
   >(
     id: TaskId,
-    options: TaskOptions<Params, After, Rule, Each, Policy, Result>,
-  ): Task<Named<TaskId, Assigned>, NoInfer<MappedOutput<Each, Stored<Awaited<Result>>>>>;
+    options: TaskOptions<Params, After, Rule, Each, Policy, Result, Setup>,
+  ): Task<
+    Named<TaskId, Assigned>,
+    NoInfer<MappedOutput<Each, Stored<Awaited<Result>>>>,
+    NoInfer<ItemsOf<Each, Stored<Awaited<Result>>>>
+  >;
 
   /** Pokes until something is there, and holds nothing between pokes. */
   sensor<
@@ -96,10 +95,15 @@ export interface Dag<Id extends string = string, Params = unknown, ParamsInput =
     Each extends ListTask | undefined = undefined,
     const Policy extends LoosePolicy<Params> = never,
     Assigned extends string = TaskId,
+    Setup extends Task = never,
   >(
     id: TaskId,
-    options: SensorOptions<Params, After, Rule, Each, Policy, Result>,
-  ): Task<Named<TaskId, Assigned>, NoInfer<MappedOutput<Each, Exclude<Stored<Awaited<Result>>, false | undefined>>>>;
+    options: SensorOptions<Params, After, Rule, Each, Policy, Result, Setup>,
+  ): Task<
+    Named<TaskId, Assigned>,
+    NoInfer<MappedOutput<Each, Exclude<Stored<Awaited<Result>>, false | undefined>>>,
+    NoInfer<ItemsOf<Each, Exclude<Stored<Awaited<Result>>, false | undefined>>>
+  >;
 
   sleep<
     TaskId extends string,

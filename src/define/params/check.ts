@@ -46,7 +46,6 @@ function checkJson(schema: z.ZodType, json: string, what: string, strict: boolea
 }
 
 const paramsOf = (dag: DagDefinition): string => `params for DAG "${dag.spec.id}"`;
-const eventOf = (task: TaskDefinition): string => `event for task "${task.spec.id}"`;
 
 /** The params as a task sees them. Throws a Refusal if a later deploy's schema no longer takes them. */
 export function parseParams(dag: DagDefinition, json: string, pinned?: string): unknown {
@@ -72,9 +71,13 @@ export function checkParams(dag: DagDefinition, value: unknown, { strict }: { st
   return json;
 }
 
-/** The JSON to store, which is the task's output: the event as its schema parsed it. */
-export function checkEvent(task: TaskDefinition, value: unknown): string {
+/** The event as its schema parses it. `subject` is what waits for it, such as 'task "approve"'. */
+export function checkEvent(schema: z.ZodType | undefined, value: unknown, subject: string): string {
   const json = encodeJson(value, "The event") ?? "null";
-  if (!task.eventSchema) return json;
-  return encodeJson(parseWith(task.eventSchema, JSON.parse(json), eventOf(task)), "The event") ?? "null";
+  if (!schema) return json;
+  return encodeJson(parseWith(schema, JSON.parse(json), `event for ${subject}`), "The event") ?? "null";
 }
+
+/** The JSON to store, which is the task's output. */
+export const checkTaskEvent = ({ eventSchema, spec }: TaskDefinition, value: unknown): string =>
+  checkEvent(eventSchema, value, `task "${spec.id}"`);

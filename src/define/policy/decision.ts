@@ -19,6 +19,7 @@ export const decisionFields = {
   rescheduleTimeout: positiveDuration.optional(),
   countsAsFailure: flag.optional(),
   holdPool: flag.optional(),
+  fresh: flag.optional(),
 };
 
 const decisionOptions = optionsOf(decisionFields);
@@ -40,6 +41,12 @@ export function readDecision(where: string, value: unknown, path: readonly Prope
     throw new DefinitionError(
       where,
       `${misplaced} belongs to the action "reschedule", not "${action}". Remove it or change the action.`,
+    );
+  }
+  if (given.fresh && action !== "retry" && action !== "reschedule") {
+    throw new DefinitionError(
+      where,
+      `fresh belongs to the actions "retry" and "reschedule", not "${action}". Remove it or change the action.`,
     );
   }
   return { action, delayMs: delay, rescheduleTimeoutMs: rescheduleTimeout, ...rest };

@@ -9,6 +9,8 @@ interface DecisionDetails {
   reason?: string;
   /** False keeps this failure out of the task's circuit. */
   countsAsFailure?: boolean;
+  /** With a retry or a reschedule: drops the task's steps, and gives it new idempotency keys. */
+  fresh?: boolean;
 }
 
 interface RescheduleDetails {

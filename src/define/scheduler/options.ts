@@ -5,7 +5,7 @@ import { checkAssetCycles, checkPools, checkSharedCircuits, findAssetReaders } f
 import { type FromEnv, markOf } from "./alert-channels.ts";
 import { jurisdictions, locationHints, type Place } from "./place.ts";
 import type { DagHandle } from "../dag/types.ts";
-import type { AlertChannel, DagDefinition, Definitions } from "../definition.ts";
+import type { AlertChannel, Around, DagDefinition, Definitions } from "../definition.ts";
 import { DefinitionError } from "../errors.ts";
 import {
   type Duration,
@@ -35,6 +35,8 @@ export interface SchedulerOptions<Dags extends readonly DagHandle[] = readonly D
   pools?: Record<string, PoolOptions>;
   /** `slackAlerts()`, `webhookAlerts()` or a function. Each gets every alert. */
   alerts?: readonly AlertChannel[];
+  /** Wraps every call of a task's code, on the queue and on runners alike. */
+  around?: Around;
   /** How long a finished run is kept. Default "30d". */
   retention?: Duration;
   /** The most runners that one DAG starts when its queue is slow. Default 64; 0 turns them off. */
@@ -50,7 +52,10 @@ export interface SchedulerOptions<Dags extends readonly DagHandle[] = readonly D
 }
 
 /** It learns `pools` and `leaseTimeout` from the scheduler, so they can be left out. */
-export type TaskWorkerOptions = Pick<SchedulerOptions, "dags" | "alerts" | "unmasked" | "pools" | "leaseTimeout">;
+export type TaskWorkerOptions = Pick<
+  SchedulerOptions,
+  "dags" | "around" | "alerts" | "unmasked" | "pools" | "leaseTimeout"
+>;
 
 const poolOptions = optionsOf({
   slots: wholeNumber(1, limits.poolSlots),
@@ -59,15 +64,16 @@ const poolOptions = optionsOf({
     .optional(),
 });
 
+export const dagOption = kind<DagHandle>(
+  "a DAG, as dag() returns it",
+  (value) => typeof value === "object" && value !== null && "definition" in value,
+);
+
 const schedulerOptions = optionsOf({
-  dags: listOf(
-    kind<DagHandle>(
-      "a DAG, as dag() returns it",
-      (value) => typeof value === "object" && value !== null && "definition" in value,
-    ),
-  ),
+  dags: listOf(dagOption),
   pools: z.record(z.string(), poolOptions, { error: "must be an object such as { api: { slots: 4 } }." }).default({}),
   alerts: listOf(callable<AlertChannel>()).default([]),
+  around: callable<Around>().optional(),
   retention: positiveDuration.prefault("30d"),
   maxRunners: wholeNumber(0).default(64),
   leaseTimeout: duration.refine((ms) => ms >= 1000, "must be 1s or longer.").prefault("30s"),
@@ -109,7 +115,7 @@ function resolve(where: string, options: SchedulerOptions): Definitions {
   // A task added later would escape these checks.
   for (const { tasks } of specs) Object.freeze(tasks);
 
-  const { alerts, heartbeatUrl, maxRunners, unmasked } = given;
+  const { alerts, around, heartbeatUrl, maxRunners, unmasked } = given;
   return {
     dags,
     pools,
@@ -121,6 +127,7 @@ function resolve(where: string, options: SchedulerOptions): Definitions {
       assetReaders,
     },
     alerts,
+    around,
     heartbeatUrl: typeof heartbeatUrl === "string" ? () => heartbeatUrl : heartbeatUrl,
     unmasked,
     basePath: given.basePath.replace(/\/$/, ""),

@@ -1,12 +1,12 @@
-import { digest } from "../../engine/kernel/values/digest.ts";
 import { limits } from "../../contract/limits.ts";
 import type { TaskKind } from "../../contract/spec.ts";
 import type { DagDefinition } from "../definition.ts";
 import { DefinitionError } from "../errors.ts";
+import type { Task } from "../handles.ts";
 import { name, readOptions } from "../options/kinds.ts";
-import { resolveTask } from "./resolve.ts";
+import { linksOf, wiringOf } from "./links.ts";
 import { type Defaults, optionsByKind } from "./options.ts";
-import type { Task } from "./types.ts";
+import { resolveTask } from "./resolve.ts";
 
 export const dagPlace = (dagId: string): string => `DAG "${dagId}"`;
 export const taskPlace = (dagId: string, taskId: string): string => `${dagPlace(dagId)}, task "${taskId}"`;
@@ -40,24 +40,19 @@ export function taskAdder(
       const position = positions.get(upstream);
       if (position !== undefined) return position;
       throw refuse(
-        `its upstream task "${upstream.id}" belongs to another DAG, "${upstream.dagId}". Join DAGs with an asset.`,
+        `its upstream task "${upstream.id}" belongs to another DAG, "${upstream.dagId}". Join DAGs with an asset, or with step.call().`,
       );
     };
-    const inputs = [...new Set(given.after?.map(positionOf))];
-    const each = given.each && positionOf(given.each);
-    const upstream = each === undefined || inputs.includes(each) ? inputs : [...inputs, each];
+    const links = linksOf(tasks, given, positionOf, refuse);
+    const { upstream } = links;
     if (edges + upstream.length > limits.edgesPerDag) {
       throw refuse(
         `it brings the DAG to ${edges + upstream.length} edges, and the limit is ${limits.edgesPerDag}. Join wide layers through one task.`,
       );
     }
 
-    const triggerRule = given.triggerRule ?? "all_success";
-    const definition = resolveTask(where, { id, kind, upstream, inputs, triggerRule, each }, given, defaults);
-    if (upstream.length > 0) {
-      const names = (positions: (number | undefined)[]): unknown => positions.map((at) => tasks[at ?? -1]?.id);
-      definition.spec.wiring = digest(JSON.stringify([names(inputs), names([each]), triggerRule])).slice(0, 8);
-    }
+    const definition = resolveTask(where, { id, kind, ...links }, given, defaults);
+    if (upstream.length > 0) definition.spec.wiring = wiringOf(tasks, links);
     const task: Task = { id, dagId };
     edges += upstream.length;
     positions.set(task, tasks.length);

@@ -1,11 +1,12 @@
 // The run-time check of what types.ts states as types.
 import { z } from "zod";
-import { formatDuration } from "../../engine/kernel/time/duration.ts";
 import { limits } from "../../contract/limits.ts";
 import { forCode, forEveryTask, forMaps, forTimedWaits } from "../../contract/plain-options.ts";
 import { type TaskKind, triggerRules } from "../../contract/spec.ts";
+import { formatDuration } from "../../engine/kernel/time/duration.ts";
 import { assetOption } from "../asset.ts";
 import type { TaskCallbackContext, TaskContext } from "../definition.ts";
+import type { Task } from "../handles.ts";
 import {
   callable,
   duration,
@@ -19,22 +20,27 @@ import {
   zodSchema,
 } from "../options/kinds.ts";
 import { checksOf } from "./plain-options.ts";
-import type { Task } from "./types.ts";
+import type { Upstream } from "./types.ts";
 
 type TaskCode = (context: TaskContext) => unknown;
 
 const code = callable<TaskCode>();
 const callback = callable<(context: TaskCallbackContext) => unknown>().optional();
 
-const task = kind<Task>(
+export const taskOption = kind<Task>(
   "a task, as .task() returns it",
   (value) => typeof value === "object" && value !== null && "id" in value && "dagId" in value,
+);
+
+const upstream = kind<Upstream>(
+  "a task, as .task() returns it, or settled(task)",
+  (value) => taskOption.safeParse(value).success,
 );
 
 const callTimeout = positiveDuration.refine((ms) => ms <= limits.taskTimeoutMs, {
   error: ({ input }) =>
     `is ${formatDuration(Number(input))}, and the limit is ${formatDuration(limits.taskTimeoutMs)}. ` +
-    "Start longer work elsewhere and wait for it with .waitForEvent().",
+    "Split longer work into steps, each of which has this time.",
 });
 
 const circuitOptions = optionsOf({
@@ -56,7 +62,7 @@ export const shared = { ...checksOf(forEveryTask), onSuccess: callback, onFailur
 
 const graph = {
   ...shared,
-  after: listOf(task).optional(),
+  after: listOf(upstream).optional(),
   triggerRule: oneOf(triggerRules).optional(),
   when: code.optional(),
   updates: listOf(assetOption).optional(),
@@ -76,7 +82,7 @@ const execution = {
 export const defaultsOptions = optionsOf({ ...shared, ...execution });
 export type Defaults = z.infer<typeof defaultsOptions>;
 
-const mapping = { each: task.optional(), ...checksOf(forMaps) };
+const mapping = { each: upstream.optional(), teardownOf: taskOption.optional(), ...checksOf(forMaps) };
 
 const plainTask = optionsOf({ ...graph, ...execution, ...mapping, run: code });
 

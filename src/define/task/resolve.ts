@@ -22,7 +22,7 @@ const builtIn = {
 export const setOptions = <Options extends object>(options: Options): Partial<Options> =>
   Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Partial<Options>;
 
-const backoffOf = (
+export const backoffOf = (
   delayMs: number,
   kind: GivenOptions["backoff"],
   capMs: number | undefined,
@@ -63,6 +63,8 @@ export function resolveTask(where: string, shape: TaskShape, own: GivenOptions, 
   const spec: TaskSpec = {
     ...shape,
     ...plainSpecOf(given),
+    // An earlier run must not keep this one from cleaning up.
+    ...(shape.teardownOf !== undefined && { dependsOnPast: false }),
     retry: backoffOf(
       given.retryDelay ?? builtIn.retryDelayMs,
       call.backoff,

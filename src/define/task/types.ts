@@ -3,47 +3,34 @@ import type { z } from "zod";
 import type { forCode, forEveryTask, forTimedWaits, Written } from "../../contract/plain-options.ts";
 import type { Asset } from "../asset.ts";
 import type { TaskCallbackContext, TaskContext } from "../definition.ts";
+import type { Task, TaskOutput } from "../handles.ts";
 import type { Duration } from "../options/kinds.ts";
 import type { PolicyOption } from "../policy/types.ts";
 
-type Unstorable = ((...parameters: never[]) => unknown) | symbol;
-
-/** A list has no gaps in JSON. */
-type OrNull<Value> = undefined extends Value ? Exclude<Value, undefined> | null : Value;
-
-/** What is left of a value after a round trip through JSON. */
-export type Stored<Value> = unknown extends Value
-  ? Value
-  : Value extends string | number | boolean | null
-    ? Value
-    : Value extends void | Unstorable
-      ? undefined
-      : Value extends { toJSON(): infer Json }
-        ? Json
-        : Value extends bigint | ReadonlyMap<unknown, unknown> | ReadonlySet<unknown>
-          ? never
-          : Value extends readonly unknown[]
-            ? number extends Value["length"]
-              ? OrNull<Stored<Value[number]>>[]
-              : { -readonly [Position in keyof Value]: OrNull<Stored<Value[Position]>> }
-            : { [Key in keyof Value as [Value[Key]] extends [Unstorable] ? never : Key]: Stored<Value[Key]> };
-
-declare const output: unique symbol;
-
-/** A defined task, for the `after` and `each` of later ones. */
-export interface Task<Id extends string = string, Output = unknown> {
-  readonly id: Id;
-  readonly dagId: string;
-  /** Only a type. */
-  readonly [output]?: [Output];
+export interface SettledTask<Id extends string = string, Output = unknown> extends Task<Id, Output> {
+  readonly settles: Task;
 }
 
-type OutputOf<Upstream> = Upstream extends Task<string, infer Output> ? Output : never;
+export type Upstream = Task & Partial<Pick<SettledTask, "settles">>;
+
+/** For `settled()`: what one item of a mapped task is, and gives. */
+export type ItemsOf<Each, Output> = Each extends Task ? { item: ItemOf<Each>; output: Output } : undefined;
 
 /** Only "all_success" promises that every upstream task has an output. */
 type Inputs<After extends Task, Rule> = {
-  [Upstream in After as Upstream["id"]]: OutputOf<Upstream> | (Rule extends "all_success" ? never : undefined);
+  [Each in After as Each["id"]]:
+    | TaskOutput<Each>
+    | (Rule extends "all_success"
+        ? never
+        : Each extends SettledTask
+          ? Rule extends "all_done"
+            ? never
+            : undefined
+          : undefined);
 };
+
+/** A teardown runs however its upstream tasks ended. */
+type RuleOf<Rule, Setup extends Task> = [Setup] extends [never] ? Rule : "all_done";
 
 export type ListTask = Task<string, readonly unknown[]>;
 
@@ -75,13 +62,13 @@ interface SharedOptions<Params> extends Written<typeof forEveryTask> {
   onFailure?: Callback<Params>;
 }
 
-interface GraphOptions<Params, After extends Task, Rule> extends SharedOptions<Params> {
+interface GraphOptions<Params, After extends Task, Rule, Setup extends Task = never> extends SharedOptions<Params> {
   /** The upstream tasks. Their outputs arrive as `inputs`. */
   after?: readonly After[];
   /** Default "all_success". */
   triggerRule?: Rule;
   /** False skips the task. */
-  when?: (context: TaskContext<Params, Inputs<After, Rule>, undefined>) => boolean | Promise<boolean>;
+  when?: (context: Context<Params, After, Rule, undefined, Setup>) => boolean | Promise<boolean>;
   /** The assets that a success updates. */
   updates?: readonly Asset[];
 }
@@ -96,7 +83,7 @@ interface ExecutionOptions<Params, Context, Policy> extends Written<typeof forCo
   retryPolicy?: PolicyOption<Policy, Params>;
   /** `null` turns off the one in the DAG's `defaults`. */
   circuitBreaker?: CircuitBreakerOptions<Context> | null;
-  /** For one call of `run`. Default "5m", and "14m" at most. */
+  /** For one call of `run`, and afresh after each stored step. Default "5m", and "14m" at most. */
   timeout?: Duration;
   onRetry?: Callback<Params>;
 }
@@ -104,30 +91,40 @@ interface ExecutionOptions<Params, Context, Policy> extends Written<typeof forCo
 export interface TaskDefaults<Params = unknown, Policy = never>
   extends SharedOptions<Params>, ExecutionOptions<Params, TaskContext<Params>, Policy> {}
 
-type Context<Params, After extends Task, Rule, Each> = TaskContext<Params, Inputs<After, Rule>, ItemOf<Each>>;
+type Context<Params, After extends Task, Rule, Each, Setup extends Task> = TaskContext<
+  Params,
+  Inputs<After | Setup, RuleOf<Rule, Setup>>,
+  ItemOf<Each>
+>;
 
-interface CodeOptions<Params, After extends Task, Rule, Each, Policy>
-  extends GraphOptions<Params, After, Rule>, ExecutionOptions<Params, Context<Params, After, Rule, Each>, Policy> {
+interface CodeOptions<Params, After extends Task, Rule, Each, Policy, Setup extends Task>
+  extends
+    GraphOptions<Params, After, Rule, Setup>,
+    ExecutionOptions<Params, Context<Params, After, Rule, Each, Setup>, Policy> {
+  /** Runs once its `after` tasks have ended, if this set-up had begun, also after a cancel or the run's timeout. */
+  teardownOf?: Setup;
   /** One instance for each item of this task's output. */
   each?: Each;
   /** What counts as the same item, for its `idempotencyKey`. Default: its whole value. */
   itemKey?: (item: ItemOf<Each>) => string | number;
 }
 
-export interface TaskOptions<Params, After extends Task, Rule, Each, Policy, Result> extends CodeOptions<
+export interface TaskOptions<
   Params,
-  After,
+  After extends Task,
   Rule,
   Each,
-  Policy
-> {
-  run: (context: Context<Params, After, Rule, Each>) => Result;
+  Policy,
+  Result,
+  Setup extends Task,
+> extends CodeOptions<Params, After, Rule, Each, Policy, Setup> {
+  run: (context: Context<Params, After, Rule, Each, Setup>) => Result;
 }
 
-export interface SensorOptions<Params, After extends Task, Rule, Each, Policy, Result>
-  extends CodeOptions<Params, After, Rule, Each, Policy>, Written<typeof forTimedWaits> {
+export interface SensorOptions<Params, After extends Task, Rule, Each, Policy, Result, Setup extends Task>
+  extends CodeOptions<Params, After, Rule, Each, Policy, Setup>, Written<typeof forTimedWaits> {
   /** `false` or `undefined` means "not yet". Any other value is the output. */
-  poke: (context: Context<Params, After, Rule, Each>) => Result;
+  poke: (context: Context<Params, After, Rule, Each, Setup>) => Result;
   /** The whole wait, from the first poke and over all retries. */
   timeout: Duration;
   /** Between pokes. Default "1m". */

@@ -6,19 +6,25 @@ import type { Dag } from "./dag.ts";
 import { sendAlert } from "./delivery/alerts.ts";
 import { noteAwaited } from "./delivery/dispatch.ts";
 import { exchange } from "./delivery/exchange.ts";
+import { describeGraph } from "./read/graph.ts";
 import { describeStatus } from "./read/history-batch.ts";
 import { getInstance, listInstances } from "./read/instances.ts";
 import { getProgress } from "./read/progress.ts";
 import { requireRun } from "./read/require.ts";
-import { describeGraph, describeRun } from "./read/runs.ts";
+import { describeRun } from "./read/runs.ts";
+import { listSteps } from "./read/steps.ts";
 import { mark } from "./repairs/mark.ts";
 import { cancel, clear, replay, type Change } from "./repairs/requests.ts";
 import { pause } from "./runs/pause.ts";
 import { deleteRun } from "./runs/removal.ts";
 import { advance } from "./settle.ts";
+import { callRun, cancelChild, watchRun } from "./starts/calls.ts";
 import { syncSchedule } from "./starts/schedule-change.ts";
 import { unpause } from "./starts/schedule.ts";
 import { rememberBaseUrl, trigger } from "./starts/trigger.ts";
+import { findStepEvent, sendStepEvent, takeRunAnswer } from "./steps/answers.ts";
+import { readSteps, saveSteps } from "./steps/save.ts";
+import { getState, listState, setState } from "./steps/state-by-hand.ts";
 import { checkEventKey, sendEvent } from "./tasks/events.ts";
 import { wake } from "./waits/wake.ts";
 
@@ -32,6 +38,11 @@ export const dagQueries = {
   getRunGraph: (dag, { runId }) => describeGraph(requireRun(dag, runId).graph),
   checkEventKey,
   getProgress,
+  findStepEvent,
+  listSteps,
+  readSteps,
+  listState,
+  getState,
   listInstances,
   getInstance,
   getTaskIds: (dag, { graphIds }) =>
@@ -73,6 +84,8 @@ export const dagChanges: Rules<
   mark: changing(mark),
   deleteRun: answeringNull(deleteRun),
   sendEvent: (dag, input) => ({ created: sendEvent(dag, input) }),
+  sendStepEvent: (dag, input) => ({ created: sendStepEvent(dag, input) }),
+  setState,
   setPaused(dag, { paused, actor }) {
     syncSchedule(dag);
     if (paused && !dag.standing.isPaused) pause(dag, actor, `Paused by ${actor}`);
@@ -94,5 +107,13 @@ export const dagChanges: Rules<
     if (dag.retention.isFirstSight(`asset/${id}`)) dag.assets.add(update);
   }),
   exchange,
+  saveSteps,
+  callRun,
+  watchRun,
+  hear: answeringNull((dag, message) => {
+    if (message.type === "answer") takeRunAnswer(dag, message.asker, message.answer);
+    else if (message.type === "cancelChild") cancelChild(dag, message);
+    else dag.watches.remove(message.logicalDate, message.asker);
+  }),
   wake,
 };

@@ -4,13 +4,15 @@ import type { Store } from "../kernel/storage/store.ts";
 import { AssetUpdates } from "./books/asset-updates.ts";
 import { Backfills } from "./books/backfills.ts";
 import { RunQueue } from "./books/run-queue.ts";
+import { SharedState } from "./books/shared-state.ts";
 import { Standing } from "./books/standing.ts";
 import { Ticks } from "./books/ticks.ts";
+import { Watches } from "./books/watches.ts";
 import { Commit } from "./commit.ts";
+import { Residency } from "./memory/residency.ts";
 import { channels } from "./model/channels.ts";
 import { Graphs } from "./storage/graphs.ts";
 import { Params } from "./storage/params.ts";
-import { Residency } from "./memory/residency.ts";
 import { Retention } from "./storage/retention.ts";
 import { RunRows } from "./storage/run-rows.ts";
 import { Space } from "./storage/space.ts";
@@ -61,6 +63,8 @@ export class Dag extends ObjectState {
   readonly ticks: Ticks;
   readonly backfills = new Backfills(this);
   readonly assets = new AssetUpdates(this);
+  readonly state = new SharedState(this);
+  readonly watches = new Watches(this);
 
   // work/
   readonly lanes: Lanes;

@@ -47,8 +47,8 @@ function checkRun(dag: Dag, run: Run, wakeAt: number, check: Check): void {
     check(!ended || !(guards ?? times), `"${name}" has ended and holds nothing`);
     check(wakeAt <= Math.max(nextTimer, dag.now), `the object wakes for the timer of "${name}"`);
     check(
-      !wait || wait.dueAt !== NEVER || wait.channel !== undefined,
-      `a timer or a channel ends the wait of "${name}"`,
+      !wait || wait.dueAt !== NEVER || wait.channel !== undefined || wait.kind === "run",
+      `a timer, a channel or another run ends the wait of "${name}"`,
     );
   }
   check(wakeAt <= Math.max(run.nextTimer(), dag.now), "the object wakes for its timeout and its deadline");

@@ -1,5 +1,6 @@
 // Who gets through a circuit, and what their results do to it.
-import type { Admission, AdmitRequest, Notice } from "../../contract/protocol.ts";
+import type { Admission, AdmitRequest } from "../../contract/guard-protocol.ts";
+import type { Notice } from "../../contract/protocol.ts";
 import type { CircuitSpec } from "../../contract/spec.ts";
 import { NEVER } from "../kernel/storage/store.ts";
 import { formatDuration } from "../kernel/time/duration.ts";

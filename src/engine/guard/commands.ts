@@ -1,7 +1,7 @@
 // The rule behind each call that a TaskObject takes, and what every one of its commits does last.
 import type { InputOf, OutputOf, TaskCommands } from "../../contract/commands.ts";
+import type { Admission, GuardRequest, RescheduleAnswer, RescheduleRequest } from "../../contract/guard-protocol.ts";
 import type { CircuitSnapshot, HistoryRecord } from "../../contract/history.ts";
-import type { Admission, GuardRequest, RescheduleAnswer, RescheduleRequest } from "../../contract/protocol.ts";
 import type { CircuitView } from "../../contract/views/guards.ts";
 import { circuitOwner } from "../kernel/names.ts";
 import type { HistoryBatch } from "../kernel/storage/outbox.ts";

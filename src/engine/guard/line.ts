@@ -1,4 +1,4 @@
-import type { AdmitRequest } from "../../contract/protocol.ts";
+import type { AdmitRequest } from "../../contract/guard-protocol.ts";
 import type { ObjectState } from "../kernel/storage/object-state.ts";
 import { listJson, putJson, readJson, sortable } from "../kernel/storage/store.ts";
 import { callerOf, instanceKey, type Caller } from "./caller.ts";

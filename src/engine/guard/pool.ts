@@ -1,5 +1,6 @@
 // Slots and the rate limit of a pool.
-import type { Admission, AdmitRequest, Notice } from "../../contract/protocol.ts";
+import type { Admission, AdmitRequest } from "../../contract/guard-protocol.ts";
+import type { Notice } from "../../contract/protocol.ts";
 import type { PoolSpec } from "../../contract/spec.ts";
 import type { PoolView } from "../../contract/views/guards.ts";
 import { NEVER } from "../kernel/storage/store.ts";
@@ -67,8 +68,10 @@ function explainWait(state: GuardState, pool: Pool): Admission {
 
 export function admitToPool(state: GuardState, pool: Pool, dagId: string, request: AdmitRequest): Admission {
   const caller = callerOf(dagId, request);
+  const holder = request.renews && state.holders.slotOf(caller);
+  if (holder) state.holders.hold({ ...holder, expiresAt: state.now + request.holdMs });
   // Asking again means that the first answer was lost. The task starts only now, so the rate limit must allow it now.
-  const asksAgain = pool.spec.rateLimit !== undefined && state.holders.slotOf(caller);
+  const asksAgain = !holder && pool.spec.rateLimit !== undefined && state.holders.slotOf(caller);
   if (asksAgain) state.holders.free(caller);
   if (!state.holders.slotOf(caller)) {
     const isNext = asksAgain || state.holders.dropReservation(caller) || state.line.length === 0;

@@ -1,6 +1,6 @@
-import { formatDuration } from "../kernel/time/duration.ts";
-import type { RescheduleAnswer, RescheduleRequest } from "../../contract/protocol.ts";
+import type { RescheduleAnswer, RescheduleRequest } from "../../contract/guard-protocol.ts";
 import { NEVER } from "../kernel/storage/store.ts";
+import { formatDuration } from "../kernel/time/duration.ts";
 
 /** Past this many, a reschedule with no `maxReschedules` waits at least a second, so that it cannot spin. */
 const FREE_RESCHEDULES = 10;

@@ -4,8 +4,10 @@ import type { DagStatus } from "../../contract/history.ts";
 import { plainOptions, type PlainSpec, type PlainView, specField } from "../../contract/plain-options.ts";
 import type { Backoff, CircuitSpec } from "../../contract/spec.ts";
 import type { Dag, DagSummary, DagTask } from "../../contract/views/definition.ts";
+import type { GraphTask } from "../../contract/views/run.ts";
 import type { DagDefinition, TaskDefinition } from "../../define/definition.ts";
 import type { WebhookDefinition } from "../../define/webhooks/types.ts";
+import { describeGraph } from "../../engine/dag/read/graph.ts";
 import { formatDuration } from "../../engine/kernel/time/duration.ts";
 import { normaliseCron } from "../../engine/timetable/cron-pattern.ts";
 import type { RecentRun } from "../../history/queries/runs.ts";
@@ -92,13 +94,9 @@ function describePlainOptions(spec: PlainSpec): PlainView {
   return Object.fromEntries(entries) as PlainView;
 }
 
-function describeTask({ spec, decide, eventSchema, worstCaseWaitMs }: TaskDefinition, taskIds: string[]): DagTask {
+function describeTask({ spec, decide, eventSchema, worstCaseWaitMs }: TaskDefinition, links: GraphTask): DagTask {
   return {
-    taskId: spec.id,
-    kind: spec.kind,
-    upstream: spec.upstream.flatMap((position) => taskIds[position] ?? []),
-    triggerRule: spec.triggerRule,
-    each: taskIds[spec.each ?? -1] ?? null,
+    ...links,
     ...describePlainOptions(spec),
     retryDelay: formatDuration(spec.retry.delayMs),
     backoff: backoffName(spec.retry),
@@ -128,10 +126,10 @@ function describeWebhook(
 export function describeDag(facts: DagFacts, activeRuns: number, basePath: string, withTasks = true): Dag {
   const { dagId, dag } = facts;
   const tasks = withTasks && dag ? [...dag.tasks.values()] : [];
-  const taskIds = tasks.map((task) => task.spec.id);
+  const graph = describeGraph({ tasks: tasks.map((task) => task.spec) });
   return {
     ...summarizeDag(facts),
-    tasks: tasks.map((task) => describeTask(task, taskIds)),
+    tasks: tasks.map((task, position) => describeTask(task, graph[position] as GraphTask)),
     paramsSchema: jsonSchemaOf(dag?.params),
     startDate: timeOrNull(dag?.startDateMs),
     endDate: timeOrNull(dag?.endDateMs),
@@ -143,6 +141,7 @@ export function describeDag(facts: DagFacts, activeRuns: number, basePath: strin
     timeout: durationOrNull(dag?.spec.timeoutMs),
     deadline: durationOrNull(dag?.spec.deadlineMs),
     webhook: dag?.webhook ? describeWebhook(dag.webhook, `${basePath}/hooks/${dagId}`) : null,
+    hasAround: dag?.around !== undefined,
     callbacks: dag?.spec.callbacks ?? [],
     activeRuns,
   };

@@ -1,4 +1,4 @@
-import type { GuardRequest } from "../../contract/protocol.ts";
+import type { GuardRequest } from "../../contract/guard-protocol.ts";
 import type { TaskSpec } from "../../contract/spec.ts";
 import type { Definitions } from "../../define/definition.ts";
 import type { Service } from "../service.ts";

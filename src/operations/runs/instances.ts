@@ -36,6 +36,14 @@ export async function listTries(scope: Scope, input: Input<"listTries">): Promis
   return readFresh(scope, dagId, () => scope.history(stored.listTries, { ...query, dagId, runSeq, taskId }, latestTry));
 }
 
+export async function listSteps(
+  scope: Scope,
+  { dagId, runId, taskId, query: { outputs, ...query } }: Input<"listSteps">,
+): Promise<Answer<"listSteps">> {
+  await requireKnownDag(scope, dagId);
+  return scope.callDag(dagId, "listSteps", { ...query, runId, taskId, withoutOutputs: outputs === false });
+}
+
 export async function listReschedules(
   scope: Scope,
   input: Input<"listReschedules">,

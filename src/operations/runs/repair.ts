@@ -2,7 +2,7 @@ import type { ClearInput, RunChange as Change } from "../../contract/commands.ts
 import { limits } from "../../contract/limits.ts";
 import type { Answer, Input } from "../../contract/routes/index.ts";
 import type { BulkClear, RunChange } from "../../contract/routes/repair.ts";
-import { checkEvent } from "../../define/params/check.ts";
+import { checkTaskEvent } from "../../define/params/check.ts";
 import { Refusal } from "../../engine/kernel/refusal.ts";
 import { encodeJson } from "../../engine/kernel/values/json.ts";
 import { listRuns } from "../../history/queries/runs.ts";
@@ -72,7 +72,7 @@ export async function markTask(
   const { state, mapIndex = -1 } = body;
   const task = scope.definitions.dags.get(dagId)?.tasks.get(taskId);
   const isEvent = body.output !== undefined && task?.spec.kind === "event";
-  const output = isEvent ? checkEvent(task, body.output) : encodeJson(body.output, "The output");
+  const output = isEvent ? checkTaskEvent(task, body.output) : encodeJson(body.output, "The output");
   const input = { runId, taskId, mapIndex, state, output, note: scope.mask(body.note), actor: scope.actor };
   return flatten(await scope.callDag(dagId, "mark", input));
 }

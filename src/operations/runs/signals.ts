@@ -1,34 +1,62 @@
 // Events and webhooks. Those that anyone may send never offer a nearest name: that would list the DAGs to strangers.
+import type { StepEventTarget } from "../../contract/commands.ts";
 import { limits } from "../../contract/limits.ts";
 import type { Answer, Input } from "../../contract/routes/index.ts";
-import { checkEvent } from "../../define/params/check.ts";
+import type { EventReceipt } from "../../contract/routes/signals.ts";
+import { checkEvent, checkTaskEvent } from "../../define/params/check.ts";
+import { schemaOf } from "../../define/params/outline.ts";
 import { Refusal } from "../../engine/kernel/refusal.ts";
+import { encodeJson } from "../../engine/kernel/values/json.ts";
+import { show } from "../../engine/kernel/values/show.ts";
 import { findDag, findTask } from "../inputs/names.ts";
 import { WEBHOOK_PREFIX } from "../inputs/run-ids.ts";
 import type { Scope } from "../service.ts";
 import { ensureAddress } from "./address.ts";
 
+/** The step checks it again with its whole schema. */
+async function sendStepEvent(
+  scope: Scope,
+  dagId: string,
+  target: StepEventTarget,
+  body: unknown,
+  actor: string,
+): Promise<EventReceipt> {
+  const { step, schema } = await scope.callDag(dagId, "findStepEvent", target);
+  checkEvent(schema && schemaOf(schema), body, `step ${show(step)}`);
+  return scope.callDag(dagId, "sendStepEvent", {
+    ...target,
+    step,
+    value: encodeJson(body, "The event") ?? "null",
+    actor,
+  });
+}
+
 export async function sendEvent(
   scope: Scope,
-  { dagId, runId, taskId, body }: Input<"sendEvent">,
+  { dagId, runId, taskId, query, body }: Input<"sendEvent">,
 ): Promise<Answer<"sendEvent">> {
   const task = findTask(findDag(scope, dagId), taskId);
-  if (task.spec.kind !== "event") {
-    throw new Refusal("invalid", `Task "${taskId}" takes no event. Only a task made by waitForEvent does.`);
-  }
-  return scope.callDag(dagId, "sendEvent", { runId, taskId, value: checkEvent(task, body), actor: scope.actor });
+  if (task.run) return sendStepEvent(scope, dagId, { runId, taskId, ...query }, body, scope.actor);
+  if (task.spec.kind !== "event") throw new Refusal("invalid", `Task "${taskId}" is a sleep, and takes no event.`);
+  if (query.step !== undefined || (query.mapIndex ?? -1) >= 0)
+    throw new Refusal(
+      "invalid",
+      `Task "${taskId}" has no steps and no items. Send its event without step and mapIndex.`,
+    );
+  return scope.callDag(dagId, "sendEvent", { runId, taskId, value: checkTaskEvent(task, body), actor: scope.actor });
 }
 
 /** At a URL that a task minted. */
 export async function receiveEvent(
   scope: Scope,
-  { dagId, runId, taskId, query: { key }, body }: Input<"receiveEvent">,
+  { dagId, runId, taskId, query: { key, step }, body }: Input<"receiveEvent">,
 ): Promise<Answer<"receiveEvent">> {
-  const task = scope.definitions.dags.get(dagId)?.tasks.get(taskId);
+  const [task, actor] = [scope.definitions.dags.get(dagId)?.tasks.get(taskId), "event URL"];
+  if (task?.run && step !== undefined) return sendStepEvent(scope, dagId, { runId, taskId, step, key }, body, actor);
   if (task?.spec.kind !== "event") throw new Refusal("not_found", "No task waits for an event at this URL.");
   // First, so that a stranger learns nothing of the event's schema.
   await scope.callDag(dagId, "checkEventKey", { runId, taskId, key });
-  return scope.callDag(dagId, "sendEvent", { runId, taskId, key, value: checkEvent(task, body), actor: "event URL" });
+  return scope.callDag(dagId, "sendEvent", { runId, taskId, key, value: checkTaskEvent(task, body), actor });
 }
 
 interface Delivery {

@@ -1,4 +1,4 @@
-import { createAsyncContext } from "./async-context.ts";
+import { createAsyncContext } from "../../consumer/steps/async-context.ts";
 import type { VirtualClock } from "./clock.ts";
 import { Thread } from "./thread.ts";
 

@@ -19,12 +19,18 @@ export interface Objects {
 }
 
 /**
- * The commands that do no more when sent twice than once. A consumer's `exchange`, `guard` and `reschedule` and a
+ * The commands that do no more when sent twice than once. A consumer's own calls, such as `exchange`, and a
  * TaskObject's `wake` are not here, since their senders repeat them and two loops would multiply.
  */
 const REPEATABLE: ReadonlySet<string> = new Set<keyof DagCommands | keyof TaskCommands>([
   "trigger",
   "sendEvent",
+  "sendStepEvent",
+  "findStepEvent",
+  "listSteps",
+  "listState",
+  "getState",
+  "hear",
   "setPaused",
   "visit",
   "raiseAlert",

@@ -76,10 +76,10 @@ describe("a bad task is refused with its cause, and not added", () => {
     [
       "task",
       { run, timeout: "15m" },
-      "timeout is 15m, and the limit is 14m. Start longer work elsewhere and wait for it with .waitForEvent().",
+      "timeout is 15m, and the limit is 14m. Split longer work into steps, each of which has this time.",
     ],
     ["task", { run, triggerRule: "all_sucess" }, 'triggerRule cannot be "all_sucess". Did you mean "all_success"?'],
-    ["task", { run, after: ["a"] }, 'after[0] must be a task, as .task() returns it, but is "a".'],
+    ["task", { run, after: ["a"] }, 'after[0] must be a task, as .task() returns it, or settled(task), but is "a".'],
     ["task", { run, after: [foreign] }, 'its upstream task "x" belongs to another DAG, "other".'],
     ["task", { run, queue: "my-queue" }, "queue must be the name of a queue's producer binding"],
     ["task", { run, circuitBreaker: {} }, "circuitBreaker.maxFailures is missing."],

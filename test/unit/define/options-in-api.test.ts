@@ -31,7 +31,7 @@ function expectEachToShow(names: string[], samples: Options, view: (options: Opt
 }
 
 const plainSamples = { integer: 7, duration: "7m", name: "seven", queue: "SEVEN" };
-const callbacks = { onRetry: code, onSuccess: code, onFailure: code, onDegraded: code };
+const callbacks = { onRetry: code, onSuccess: code, onFailure: code, onDegraded: code, around: code };
 
 const taskSamples: Options = {
   ...Object.fromEntries(
@@ -46,6 +46,7 @@ const taskSamples: Options = {
   ),
   after: "the first task",
   each: "the first task",
+  teardownOf: "the first task",
   triggerRule: "always",
   when: code,
   itemKey: code,
@@ -71,6 +72,7 @@ describe.each([
         ...needed,
         ...options,
         ...(options.after ? { after: [first] } : {}),
+        ...(options.teardownOf ? { teardownOf: first } : {}),
         ...(names.includes("each") && { each }),
       });
     }),

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { dag } from "../../../src/define/dag/dag.ts";
-import { checkEvent, checkParams, parseParams } from "../../../src/define/params/check.ts";
+import { checkTaskEvent, checkParams, parseParams } from "../../../src/define/params/check.ts";
 
 const withParams = (params) => dag("d", { params }).definition;
 const check = (schema, value, strict = true) => checkParams(withParams(schema), value, { strict });
@@ -60,6 +60,6 @@ test("an event is stored as its schema parsed it", () => {
   const orders = dag("orders");
   orders.waitForEvent("ok", { timeout: "1d", schema: z.object({ approved: z.boolean(), by: z.string().default("") }) });
   const task = orders.definition.tasks.get("ok");
-  expect(checkEvent(task, { approved: true })).toBe('{"approved":true,"by":""}');
-  expect(() => checkEvent(task, {})).toThrow('Invalid event for task "ok": approved');
+  expect(checkTaskEvent(task, { approved: true })).toBe('{"approved":true,"by":""}');
+  expect(() => checkTaskEvent(task, {})).toThrow('Invalid event for task "ok": approved');
 });

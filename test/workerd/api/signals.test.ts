@@ -85,7 +85,7 @@ test("an event is checked, recorded with its sender, and taken once", async () =
   const { runId } = await api.trigger("approval");
   const decide = (value: unknown) => clientWith(TOKENS.onCall).sendEvent("approval", runId, "decide", value);
   expect(await refusal(decide({ approved: "yes" }))).toMatch(/^400 .*approved/);
-  expect(await refusal(api.sendEvent("approval", runId, "ask", {}))).toMatch(/^400 .*takes no event/);
+  expect(await refusal(api.sendEvent("approval", runId, "ask", {}))).toMatch(/^400 .*waits for no event/);
   expect(await decide({ approved: true })).toEqual({ created: true });
   expect(await decide({ approved: true })).toEqual({ created: false });
   expect(await refusal(decide({ approved: false }))).toMatch(/^409/);

@@ -54,7 +54,7 @@ function start(dag: Dag, backfill: Backfill, { action, start: intervalStart, end
   backfill.activeRunIds.push(runId);
   if (action === "create") {
     const origin = { runId, logicalDate: end, intervalStart, triggeredBy: backfill.createdBy, backfillId: backfill.id };
-    return createRun(dag, { ...origin, trigger: "backfill" }, "{}");
+    return void createRun(dag, { ...origin, trigger: "backfill" }, "{}");
   }
   const run = dag.runs.get(runId);
   // Under its old keys, a service would skip the time that a longer interval adds.

@@ -1,4 +1,5 @@
 import type { DagStatus } from "../../../contract/history.ts";
+import type { UrlParts } from "../../../contract/protocol.ts";
 import { taskStates } from "../../../contract/states.ts";
 import type { ObjectState } from "../../kernel/storage/object-state.ts";
 import type { RunHeader } from "../model/header.ts";
@@ -10,6 +11,7 @@ interface Stored {
   failedRuns: number;
   hasDeletedRuns: true | undefined;
   baseUrl: string | undefined;
+  urlSecret: string | undefined;
 }
 
 type Totals = Pick<DagStatus, "finishedRuns" | "finishedTasks">;
@@ -33,6 +35,7 @@ export class Standing {
       failedRuns: 0,
       hasDeletedRuns: undefined,
       baseUrl: undefined,
+      urlSecret: undefined,
     });
     this.#totals = state.meta.lazyPart<Totals>({ finishedRuns: {}, finishedTasks: {} });
     this.#owed = state.meta.lazyPart<{ statusUnsent: true | undefined }>({ statusUnsent: undefined });
@@ -55,6 +58,11 @@ export class Standing {
   /** Where this deployment is reached, for event URLs. */
   get baseUrl(): string | undefined {
     return this.#stored.baseUrl;
+  }
+
+  /** Behind the URLs that steps make. */
+  get urlSecret(): string | undefined {
+    return this.#stored.urlSecret;
   }
 
   get isUnsent(): boolean {
@@ -83,6 +91,10 @@ export class Standing {
 
   noteBaseUrl(baseUrl: string): void {
     this.#stored.baseUrl = baseUrl;
+  }
+
+  urlParts(randomId: () => string): UrlParts {
+    return { baseUrl: this.#stored.baseUrl, secret: (this.#stored.urlSecret ??= randomId()) };
   }
 
   noteQueueDelay(delayMs: number): void {

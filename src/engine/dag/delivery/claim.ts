@@ -63,6 +63,7 @@ export function claim(dag: Dag, request: ExchangeRequest, revoked: number[], cpu
 
   const notices = dag.notices.takeDeliveries(parcel.asksGuards);
   const reply: ExchangeReply = { leases: parcel.leases, jobs, revoked, notices, atMs: dag.now, leaseMs };
+  if (parcel.leases.length + jobs.length > 0) reply.urls = dag.standing.urlParts(dag.randomId);
   if (parcel.values) reply.values = parcel.values;
   if (parcel.asksGuards || notices.length > 0) reply.pools = dag.usedPools;
   if (cpuMs > 0) reply.cpuMs = cpuMs;

@@ -14,8 +14,9 @@ import { isEmptyReply } from "../work/dispatcher.ts";
 import { claim } from "./claim.ts";
 import { workDueAt } from "./dispatch.ts";
 import { finishJobs } from "./job-leases.ts";
+import { leased } from "./leased.ts";
 import { learnFrom, leaseMsFor } from "./pacing.ts";
-import { applyReport, leased } from "./reports.ts";
+import { applyReport } from "./reports.ts";
 
 /** Returns the tokens that are no longer valid. */
 function renewLeases(dag: Dag, held: InstanceAddress[]): number[] {

@@ -14,6 +14,7 @@ const RETRY = doubling(5_000, 3_600_000);
 const MAX_ATTEMPTS: Record<Job["type"], number> = {
   alert: 80,
   asset: NEVER,
+  message: NEVER,
   taskCallback: 10,
   runCallback: 10,
 };

@@ -1,10 +1,12 @@
 import type { Lease, LeasedInput, LeasedRun } from "../../../contract/protocol.ts";
+import type { LeasedSteps } from "../../../contract/steps.ts";
 import { NEVER } from "../../kernel/storage/store.ts";
 import type { Dag } from "../dag.ts";
 import type { RunHeader } from "../model/header.ts";
 import { storedKeyOf, type Instance } from "../model/run.ts";
+import { Journal } from "../storage/journal.ts";
 
-export const describeLeasedRun = (dag: Dag, header: RunHeader, params: string): LeasedRun => ({
+export const describeLeasedRun = (header: RunHeader, params: string): LeasedRun => ({
   runId: header.runId,
   runSeq: header.seq,
   params,
@@ -13,11 +15,8 @@ export const describeLeasedRun = (dag: Dag, header: RunHeader, params: string): 
   ...(header.intervalEnd !== undefined && { intervalEndMs: header.intervalEnd }),
   ...(header.pinnedParams && { pinnedParams: header.pinnedParams }),
   ...(header.assets && { assets: header.assets }),
-  ...(header.eventKeys && {
-    eventKeys: header.eventKeys,
-    eventRounds: header.eventRounds,
-    baseUrl: dag.standing.baseUrl,
-  }),
+  ...(header.eventKeys && { eventKeys: header.eventKeys, eventRounds: header.eventRounds }),
+  ...(header.calledBy && { callers: header.calledBy.chain }),
 });
 
 /** Fields that are at their defaults are left out, since each one is serialised on every hop. */
@@ -43,4 +42,11 @@ export function describeLease(instance: Instance, token: number, run: LeasedRun,
   if (deadlineAt !== NEVER) lease.endsAtMs = deadlineAt;
   if (timeoutAt !== NEVER) lease.timeoutAtMs = timeoutAt;
   return lease;
+}
+
+export function describeSteps(dag: Dag, instance: Instance): LeasedSteps | undefined {
+  if (!instance.steps) return undefined;
+  const { round, signals } = instance.steps;
+  const page = new Journal(dag, instance).page(dag.sizes.stepLeaseLength);
+  return { round, signals, reached: instance.tries.stepsReached, atMs: dag.now, page };
 }

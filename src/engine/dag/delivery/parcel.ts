@@ -11,11 +11,11 @@ import type { ErrorView } from "../../../contract/views/common.ts";
 import { guardsOf } from "../../kernel/names.ts";
 import type { Dag } from "../dag.ts";
 import type { Instance, Run } from "../model/run.ts";
-import { describeHole, findHole, outputBytes, outputId } from "../storage/values.ts";
 import { giveUp, interrupt } from "../tasks/endings.ts";
 import { move } from "../tasks/move.ts";
 import { findInputs } from "../tasks/wiring.ts";
-import { describeLease, describeLeasedRun } from "./lease.ts";
+import { faultOf, inputId, inputOf, readInput, type Input } from "./inputs.ts";
+import { describeLease, describeLeasedRun, describeSteps } from "./lease.ts";
 import { leaseMsFor } from "./pacing.ts";
 
 /** What a lease, and each of its inputs, adds to a reply besides its values. */
@@ -28,11 +28,9 @@ interface Inputs {
 }
 
 /** Those that do not fit the limit on inputs, once all the smaller ones have been taken. */
-function largestOf(sources: Instance[]): Set<Instance> {
+function largestOf(inputs: Input[]): Set<Input> {
   let room: number = limits.inputBytes;
-  return new Set(
-    sources.toSorted((a, b) => outputBytes(a) - outputBytes(b)).filter((source) => (room -= outputBytes(source)) < 0),
-  );
+  return new Set(inputs.toSorted((a, b) => a.bytes - b.bytes).filter(({ bytes }) => (room -= bytes) < 0));
 }
 
 /** The leases of one reply. A large value is read and sent once, or not at all if the consumer has it. */
@@ -77,6 +75,10 @@ export class Parcel {
 
     const lease = describeLease(instance, token, leasedRun, found.inputs);
     if (instance.isItem) lease.item = dag.values.readItem(instance);
+    if (instance.steps) {
+      lease.steps = describeSteps(dag, instance);
+      for (const [, , text] of lease.steps?.page.rows ?? []) this.length += text.length;
+    }
     this.leases.push(lease);
     this.length += LEASE_LENGTH + leasedRun.params.length + found.length + (lease.item?.length ?? 0);
     this.asksGuards ||= asks !== undefined;
@@ -91,7 +93,7 @@ export class Parcel {
   #describeRun(run: Run): LeasedRun {
     const { header } = run;
     this.#dag.params.fillNewDefaults(header, () => this.#dag.runs.editHeader(run));
-    const described = describeLeasedRun(this.#dag, header, header.params ?? this.params(header.seq) ?? "{}");
+    const described = describeLeasedRun(header, header.params ?? this.params(header.seq) ?? "{}");
     this.#runs.set(run, described);
     return described;
   }
@@ -107,31 +109,32 @@ export class Parcel {
 
   /** What a task cannot have fails it only if it reads it. Past the limit, that is its largest inputs. */
   #readInputs(reader: Instance, sources: Instance[], isForItems: boolean): Inputs {
-    const bytes = sources.reduce((total, source) => total + outputBytes(source), 0);
-    const tooLarge = bytes > limits.inputBytes ? largestOf(sources) : undefined;
-    const inputs = sources.map((source): LeasedInput => {
-      const taskId = source.shape.id;
-      if (tooLarge?.has(source)) {
+    const given = sources.map((source) => inputOf(reader, source));
+    const bytes = given.reduce((total, input) => total + input.bytes, 0);
+    const tooLarge = bytes > limits.inputBytes ? largestOf(given) : undefined;
+    const inputs = given.map((input): LeasedInput => {
+      const taskId = input.source.shape.id;
+      if (tooLarge?.has(input)) {
         const total = `The inputs of task "${reader.shape.id}" are ${bytes} bytes. The limit is ${limits.inputBytes}`;
         return { taskId, unreadable: { name: "InputsTooLarge", message: `${total}, so it cannot read "${taskId}".` } };
       }
-      const hole = findHole(source);
-      return hole ? { taskId, unreadable: describeHole(hole) } : { taskId, json: this.#output(source, isForItems) };
+      const unreadable = faultOf(this.#dag.values, input);
+      return unreadable ? { taskId, unreadable } : { taskId, json: this.#output(input, isForItems) };
     });
     return { inputs, length: inputs.reduce((total, { json }) => total + INPUT_LENGTH + (json?.length ?? 0), 0) };
   }
 
-  #output(source: Instance, isForItems: boolean): string | undefined {
-    const id = outputBytes(source) > this.#dag.sizes.sharedValueLength ? outputId(source) : undefined;
-    if (id === undefined) return this.#read(source);
+  #output(input: Input, isForItems: boolean): string | undefined {
+    const id = input.bytes > this.#dag.sizes.sharedValueLength ? inputId(input) : undefined;
+    if (id === undefined) return this.#read(input);
     return isForItems
-      ? this.#keepable(id, () => this.#read(source))
-      : this.#refer(REPLY_ONLY + id, () => this.#read(source));
+      ? this.#keepable(id, () => this.#read(input))
+      : this.#refer(REPLY_ONLY + id, () => this.#read(input));
   }
 
-  #read(source: Instance): string | undefined {
-    const json = this.#dag.values.readOutput(source);
-    if (source.items) this.#dag.runs.dropCopies(source);
+  #read(input: Input): string | undefined {
+    const json = readInput(this.#dag.values, input);
+    if (input.source.items) this.#dag.runs.dropCopies(input.source);
     return json;
   }
 

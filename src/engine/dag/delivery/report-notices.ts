@@ -4,6 +4,7 @@ import type { Dag } from "../dag.ts";
 import { channels } from "../model/channels.ts";
 import type { Instance } from "../model/run.ts";
 import { enqueue, firstOn } from "../tasks/move.ts";
+import { noteStopped } from "../tasks/teardowns.ts";
 import { releaseIfUnwanted } from "../waits/wake.ts";
 
 export type Verdict = NonNullable<Notice["verdict"]>["result"] | undefined;
@@ -51,6 +52,7 @@ export function notifyGuards(
 export function onStaleReport(dag: Dag, { outcome, circuit, pool, runId, taskId, mapIndex, token }: Report): void {
   const address = { runId, taskId, mapIndex, token };
   dag.slots.freeRevoked(token);
+  noteStopped(dag, runId, token);
   for (const name of [circuit?.probe ? circuit.name : undefined, outcome.type === "parked" ? outcome.name : pool]) {
     if (name === undefined) continue;
     if (outcome.type === "parked") releaseIfUnwanted(dag, name, address);

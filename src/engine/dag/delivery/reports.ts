@@ -1,31 +1,29 @@
 // What a consumer's report does to its instance.
-import type { InstanceAddress, Outcome, Report } from "../../../contract/protocol.ts";
+import type { Outcome, Report } from "../../../contract/protocol.ts";
 import { NEVER } from "../../kernel/storage/store.ts";
 import { backoffMs } from "../../kernel/time/backoff.ts";
 import { iso, isoOrNull } from "../../kernel/values/text.ts";
 import type { Dag } from "../dag.ts";
 import type { Instance } from "../model/run.ts";
+import { openJournal, outdateSteps } from "../steps/forget.ts";
+import { applyPass } from "../steps/save.ts";
 import { carryOut } from "../tasks/activation.ts";
 import { block, finish, giveUp, type End } from "../tasks/endings.ts";
 import { noteUrls } from "../tasks/events.ts";
 import { addCallback } from "../tasks/follow-ups.ts";
+import { renewOwnKey } from "../tasks/item-keys.ts";
 import { beginWait, enqueue } from "../tasks/move.ts";
 import { closeTry, recordReschedule } from "../tasks/try-records.ts";
 import { notDefined } from "../tasks/wiring.ts";
 import { pastDeadline, timedOut } from "../waits/timeouts.ts";
 import { waitsForGuard } from "../waits/wake.ts";
+import { leased } from "./leased.ts";
 import { notifyGuards, onStaleReport, type Verdict } from "./report-notices.ts";
 
 /** Longer than a deploy takes to reach every object and invocation. */
 const DEPLOY_SPREAD_MS = 15 * 60_000;
 
 type Of<Type extends Outcome["type"]> = Extract<Outcome, { type: Type }>;
-
-/** The instance, if this token is its lease. A lease is always in memory. */
-export function leased({ runs }: Dag, { runId, taskId, mapIndex, token }: InstanceAddress): Instance | undefined {
-  const instance = runs.inMemory(runId)?.find(taskId, mapIndex);
-  return instance?.lease?.token === token ? instance : undefined;
-}
 
 /** Ends an instance that would otherwise go on past its deadline, or past a sensor's timeout. Returns whether it did. */
 function endIfOutOfTime(dag: Dag, instance: Instance): boolean {
@@ -36,7 +34,13 @@ function endIfOutOfTime(dag: Dag, instance: Instance): boolean {
   return true;
 }
 
-function onError(dag: Dag, instance: Instance, { error, decision }: Of<"error">): Verdict {
+function startOver(dag: Dag, instance: Instance, fresh: boolean): void {
+  openJournal(dag, instance);
+  outdateSteps(dag, instance);
+  if (fresh) renewOwnKey(dag, instance);
+}
+
+function onError(dag: Dag, instance: Instance, { error, decision, startsOver }: Of<"error">): Verdict {
   const { spec, tries, deadlineAt, timeoutAt } = instance;
   tries.error = error;
   tries.retryReason = decision.reason;
@@ -44,12 +48,14 @@ function onError(dag: Dag, instance: Instance, { error, decision }: Of<"error">)
   if (endIfOutOfTime(dag, instance)) return dag.now >= timeoutAt ? "failedTry" : "failure";
   if (decision.action === "fail" || !spec || tries.retriesUsed >= spec.retries) {
     finish(dag, instance, "report", { state: "failed" });
+    if (startsOver) outdateSteps(dag, instance);
     return "failure";
   }
   const asked = decision.action === "retry" ? decision.delayMs : undefined;
   const until = Math.min(dag.now + (asked ?? backoffMs(spec.retry, tries.retriesUsed)), deadlineAt, timeoutAt);
   addCallback(dag, instance, "onRetry");
   closeTry(dag, instance, "failed");
+  if (startsOver || decision.fresh) startOver(dag, instance, decision.fresh === true);
   beginWait(dag, instance, "retry", { until });
   // When the deadline leaves no time for another try, this error is the instance's last.
   return until < deadlineAt ? "failedTry" : "failure";
@@ -82,8 +88,17 @@ function onRescheduled(
     maxReschedules: decision.maxReschedules ?? null,
     timeoutAt: isoOrNull(isPoke ? instance.timeoutAt : grant.timeoutAtMs),
   });
+  if (decision.fresh) startOver(dag, instance, true);
   instance.guards = { token: report.token };
   beginWait(dag, instance, isPoke ? "sensor" : "reschedule", grant);
+}
+
+function onSuspended(dag: Dag, instance: Instance, { wait, signals }: Of<"suspended">): void {
+  instance.tries.error = instance.tries.retryReason = undefined;
+  // An answer came while the pass was ending.
+  if (signals !== instance.steps?.signals) return enqueue(dag, instance);
+  // A sensor's pass at its timeout was its last look.
+  if (!endIfOutOfTime(dag, instance)) beginWait(dag, instance, wait.kind === "call" ? "run" : wait.kind, wait);
 }
 
 function onParked(dag: Dag, instance: Instance, parking: Of<"parked">, { token, circuit: pass }: Report): void {
@@ -109,6 +124,7 @@ function onParked(dag: Dag, instance: Instance, parking: Of<"parked">, { token, 
 }
 
 function onPostponed(dag: Dag, instance: Instance, { cause }: Of<"postponed">): void {
+  if (cause === "steps") return beginWait(dag, instance, "postponed", { reason: "Its steps could not be stored." });
   if (cause === "unreachable")
     return beginWait(dag, instance, "postponed", { reason: "Its circuit or pool did not answer." });
   if (dag.now - (instance.tries.postponedSince ??= dag.now) >= DEPLOY_SPREAD_MS)
@@ -132,6 +148,8 @@ function applyOutcome(dag: Dag, instance: Instance, report: Report): Verdict {
       finish(dag, instance, "report", {
         state: "success",
         output: dag.values.storeOutput(instance.run, outcome.output),
+        note: outcome.degraded,
+        degraded: outcome.degraded === undefined ? undefined : true,
       });
       return "success";
     case "error": {
@@ -150,6 +168,9 @@ function applyOutcome(dag: Dag, instance: Instance, report: Report): Verdict {
     case "rescheduled":
       onRescheduled(dag, instance, outcome, report);
       break;
+    case "suspended":
+      onSuspended(dag, instance, outcome);
+      break;
     case "parked":
       onParked(dag, instance, outcome, report);
       break;
@@ -164,6 +185,7 @@ function applyOutcome(dag: Dag, instance: Instance, report: Report): Verdict {
       instance.tries.redeliveries++;
       enqueue(dag, instance);
       break;
+    case "moved":
     case "returned":
     case "abandoned":
       enqueue(dag, instance);
@@ -189,6 +211,7 @@ export function applyReport(dag: Dag, report: Report): void {
   if (report.whenHeld) instance.tries.whenHeld = true;
   if (report.urlsFor) noteUrls(dag, instance, report.urlsFor);
   if (report.startedAtMs !== undefined) noteStart(instance, report.startedAtMs);
+  if (report.pass) report.outcome = applyPass(dag, instance, report.pass, report.outcome);
   const verdict = applyOutcome(dag, instance, report);
   if (held ?? report.circuit ?? report.pool) notifyGuards(dag, instance, report, held, verdict);
   if (lease?.woken && waitsForGuard(instance)) enqueue(dag, instance);

@@ -1,4 +1,5 @@
 import type { TaskShape, TaskSpec } from "../../../contract/spec.ts";
+import { pairsIn, type Pair } from "./teardowns.ts";
 
 /** One version of a DAG's shape. */
 export interface Graph {
@@ -8,6 +9,7 @@ export interface Graph {
   specs: (TaskSpec | undefined)[];
   downstream: number[][];
   indexOf: Map<string, number>;
+  pairs: Pair[];
 }
 
 type Form = { kind: TaskShape["kind"]; each?: unknown };
@@ -15,13 +17,24 @@ type Form = { kind: TaskShape["kind"]; each?: unknown };
 export const isSameForm = (a: Form, b: Form): boolean =>
   a.kind === b.kind && (a.each === undefined) === (b.each === undefined);
 
-export const shapeOf = ({ id, kind, upstream, inputs, triggerRule, each }: TaskShape): TaskShape => ({
+export const shapeOf = ({
   id,
   kind,
   upstream,
   inputs,
   triggerRule,
   each,
+  settled,
+  teardownOf,
+}: TaskShape): TaskShape => ({
+  id,
+  kind,
+  upstream,
+  inputs,
+  triggerRule,
+  each,
+  settled,
+  teardownOf,
 });
 
 export function buildGraph(id: number, tasks: TaskShape[], today: ReadonlyMap<string, TaskSpec>): Graph {
@@ -33,7 +46,14 @@ export function buildGraph(id: number, tasks: TaskShape[], today: ReadonlyMap<st
     const spec = today.get(task.id);
     return spec && isSameForm(spec, task) ? spec : undefined;
   });
-  return { id, tasks, specs, downstream, indexOf: new Map(tasks.map((task, index) => [task.id, index])) };
+  const indexOf = new Map(tasks.map((task, index) => [task.id, index]));
+  return { id, tasks, specs, downstream, indexOf, pairs: pairsIn(tasks, indexOf) };
+}
+
+/** A teardown is none, and does not keep the task before it from being one. */
+export function isLeaf({ tasks, downstream }: Graph, position: number): boolean {
+  const isTeardown = (task: number): boolean => tasks[task]?.teardownOf !== undefined;
+  return !isTeardown(position) && (downstream[position] ?? []).every(isTeardown);
 }
 
 export function compareGraphs(before: TaskShape[], after: TaskShape[] = before): { joins: string[]; leaves: string[] } {

@@ -1,5 +1,6 @@
 import type { AssetUpdate } from "../../../contract/protocol.ts";
 import type { RunState, RunTrigger, TaskCounts } from "../../../contract/states.ts";
+import type { CalledBy } from "../../../contract/steps.ts";
 
 /** What is stored of a run besides its instances. */
 export interface RunHeader {
@@ -14,6 +15,7 @@ export interface RunHeader {
   graphId: number;
   backfillId?: string;
   assets?: AssetUpdate[];
+  calledBy?: CalledBy;
 
   /** Missing when they are large and have a row of their own. */
   params?: string;
@@ -36,6 +38,10 @@ export interface RunHeader {
   late?: true;
   /** Its timeout, and not a person, cancelled the tasks that are cancelled. */
   timedOut?: true;
+  /** It was stopped, and will end so once its teardowns have run. */
+  stopping?: "cancelled" | "failed";
+  /** In a run with teardowns: the leases that were taken away while their code may still run. */
+  stillRunning?: { token: number; until: number }[];
   note?: string;
   /** Kept once it has ended, so that reading it needs no instance. */
   counts?: TaskCounts;
@@ -46,7 +52,7 @@ export interface RunHeader {
   /** Its place among the runs with its key, and in the queue of runs. */
   keyEntry?: string;
   queueEntry?: string;
-  /** It is listed by logical date, for `dependsOnPast`. */
+  /** It is listed by logical date, for `dependsOnPast` and `waitForRun`. */
   dated?: true;
 
   /** Sets its idempotency keys apart from those of a deleted run with the same id. */
@@ -54,6 +60,7 @@ export interface RunHeader {
   /** Those of tasks that have left the graph, the latest last. */
   leftKeyRounds?: [taskId: string, keyRound: number][];
   hasItemKeys?: true;
+  hasSteps?: true;
 
   /** For each task that waits for an event: the secret behind its URLs, how many events it has used up, who sent one. */
   eventKeys?: Record<string, string>;

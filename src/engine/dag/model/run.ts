@@ -58,6 +58,8 @@ export class Instance {
 
   // These outlast a clear.
   clears = 0;
+  /** Once it has stored anything. `signals` counts the answers that have come to its steps' waits. */
+  steps: { round: number; signals: number; isOutdated?: true } | undefined;
   /** For a mapped task: the most items that it has had, and the number of their first page. */
   storedItems = 0;
   firstPage: number;

@@ -44,6 +44,8 @@ export interface Ended {
   outage?: true;
   /** The circuit that skipped it, for replay. */
   skippedBy?: string;
+  /** It succeeded on the outputs of a degraded run, or one of its items did. */
+  degraded?: true;
   marked?: true;
   /** Something upstream has been cleared or marked since. */
   outdated?: true;

@@ -6,12 +6,13 @@ export interface Tally {
   states: TaskCounts;
   outages: number;
   ruledOut: number;
+  degraded: number;
   /** Items that were marked `success` with no output. */
   holes: number;
   outputBytes: number;
 }
 
-export const emptyTally = (): Tally => ({ states: {}, outages: 0, ruledOut: 0, holes: 0, outputBytes: 0 });
+export const emptyTally = (): Tally => ({ states: {}, outages: 0, ruledOut: 0, degraded: 0, holes: 0, outputBytes: 0 });
 
 export const sizeOfOutput = (output: Output | undefined): number =>
   typeof output === "object" ? output.bytes : (output?.length ?? 0);
@@ -25,6 +26,7 @@ export function addToTally(tally: Tally, status: Status, sign: 1 | -1): void {
   if (status.phase !== "ended") return;
   if (status.outage) tally.outages += sign;
   if (status.ruledOut) tally.ruledOut += sign;
+  if (status.degraded) tally.degraded += sign;
   if (isHole(status)) tally.holes += sign;
   tally.outputBytes += sign * sizeOfOutput(status.output);
 }

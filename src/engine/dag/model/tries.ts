@@ -15,6 +15,10 @@ export class Tries {
   /** `when` has said yes, and is not asked again. */
   whenHeld = false;
 
+  /** The most steps that a pass has got through, and the retries that were used before that. */
+  stepsReached = 0;
+  forgiven = 0;
+
   // Within the latest try.
   reschedules = 0;
   firstRescheduleAt: number | undefined;
@@ -41,7 +45,16 @@ export class Tries {
   }
 
   get retriesUsed(): number {
-    return this.number - 1 - this.beforeClear;
+    return this.number - 1 - this.beforeClear - this.forgiven;
+  }
+
+  /** Progress renews patience. To get as far again, after steps were dropped, is none. */
+  noteReached(steps: number): void {
+    if (steps <= this.stepsReached) return;
+    this.stepsReached = steps;
+    this.forgiven += this.retriesUsed;
+    this.reschedules = 0;
+    this.firstRescheduleAt = undefined;
   }
 
   open(startedAt: number): void {

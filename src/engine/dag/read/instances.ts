@@ -7,7 +7,7 @@ import { clip, isoOrNull } from "../../kernel/values/text.ts";
 import type { Dag } from "../dag.ts";
 import type { Instance } from "../model/run.ts";
 import { countsOf } from "../model/tally.ts";
-import { hasStaleItems, outputBytes } from "../storage/values.ts";
+import { hasStaleItems, outputBytes } from "../storage/outputs.ts";
 import { describeTry } from "../tasks/try-records.ts";
 import { requireInstance, requireRun, requireTask } from "./require.ts";
 import { waitingOn } from "./waiting-on.ts";
@@ -45,6 +45,7 @@ function describeInstance(dag: Dag, instance: Instance, withOutput: boolean): In
     ranOn: tries.ranOn ?? null,
     itemCounts: items ? countsOf(items.all) : null,
     itemPreview: previewItem(dag, instance),
+    hasSteps: instance.steps !== undefined,
     sentBy: (ended ? ended.sentBy : keptFrom(instance)) ?? null,
   };
 }

@@ -1,7 +1,7 @@
-import type { GraphTask, RunSummary, RunView } from "../../../contract/views/run.ts";
+import type { CalledBy } from "../../../contract/steps.ts";
+import type { RunSummary, RunView } from "../../../contract/views/run.ts";
 import { iso, isoOrNull } from "../../kernel/values/text.ts";
 import type { Dag } from "../dag.ts";
-import type { Graph } from "../model/graph.ts";
 import type { RunHeader } from "../model/header.ts";
 import { countStates, type Run } from "../model/run.ts";
 import { noSuchRun } from "./require.ts";
@@ -34,20 +34,22 @@ export function summarizeRun(dag: Dag, header: RunHeader, run: Run | undefined):
   };
 }
 
+const describeCaller = ({ dagId, runId, taskId, mapIndex, step }: CalledBy): RunView["calledBy"] => ({
+  dagId,
+  runId,
+  taskId,
+  mapIndex,
+  step,
+});
+
 export function describeRun(dag: Dag, runId: string): RunView {
   const header = dag.runs.header(runId);
   if (!header) throw noSuchRun(dag, runId);
   const summary = summarizeRun(dag, header, header.counts ? undefined : dag.runs.find(runId));
-  return Object.assign(summary, { params: dag.params.describe(header), waitingOn: runWaitingOn(dag, header) });
-}
-
-export function describeGraph({ tasks }: Pick<Graph, "tasks">): GraphTask[] {
-  const idOf = (task: number): string => tasks[task]?.id ?? "";
-  return tasks.map(({ id, kind, upstream, triggerRule, each }) => ({
-    taskId: id,
-    kind,
-    upstream: upstream.map(idOf),
-    triggerRule,
-    each: each === undefined ? null : idOf(each),
-  }));
+  const calledBy = header.calledBy ? describeCaller(header.calledBy) : null;
+  return Object.assign(summary, {
+    params: dag.params.describe(header),
+    waitingOn: runWaitingOn(dag, header),
+    calledBy,
+  });
 }

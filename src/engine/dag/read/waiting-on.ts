@@ -61,5 +61,11 @@ export function waitingOn(dag: Dag, instance: Instance): WaitingOn | null {
     callEndsAt,
     run.header.timeoutAt ?? NEVER,
   );
-  return { kind, reason: clip(reason), until: isoOrNull(wait?.until), givesUpAt: isoOrNull(givesUpAt) };
+  return {
+    kind,
+    reason: clip(reason),
+    step: wait?.step,
+    until: isoOrNull(wait?.until),
+    givesUpAt: isoOrNull(givesUpAt),
+  };
 }

@@ -5,6 +5,7 @@ import type { Dag } from "../dag.ts";
 import type { Instance, Run } from "../model/run.ts";
 import { rewire } from "../tasks/wiring.ts";
 import { addToReach, descendants, spread, type Reach } from "./followers.ts";
+import { pairsToRedo, pairsToRenew } from "./pairs.ts";
 
 export interface ClearPlan {
   /** In order. A whole task stands also for all its items. */
@@ -14,7 +15,10 @@ export interface ClearPlan {
   outdated: Set<Instance>;
   /** The graph that the run goes on with, if that is another one. */
   tasks?: TaskShape[];
-  fresh: boolean;
+  /** The tasks that get new idempotency keys. */
+  fresh: Set<Instance>;
+  /** The tasks that get other inputs, though their upstream tasks may stay as they are. */
+  rewired: Set<Instance>;
 }
 
 interface Wish {
@@ -84,8 +88,9 @@ function findOutdatedWaits(run: Run, reach: Reach, plan: Pick<ClearPlan, "redone
 
 export function planClear(dag: Dag, run: Run, wish: Wish): ClearPlan {
   const { downstream, marked, fresh = false } = wish;
+  const wide = new Set(downstream ? wish.chosen.keys() : []);
   for (const chosen = new Map(wish.chosen); ;) {
-    const reach = spread(dag, run, chosen, downstream, marked);
+    const reach = spread(dag, run, chosen, wide, marked);
     const redone = findRedone(dag, reach, chosen, marked);
     const outdated = descendants(run, redone);
     const cleared = [...reach.keys()].filter((task) => task !== marked?.parent);
@@ -96,13 +101,19 @@ export function planClear(dag: Dag, run: Run, wish: Wish): ClearPlan {
       ...tasksNamed(rewiring?.replaced),
       ...tasksNamed(rewiring?.rewired).filter((task) => !task.ended),
     ].filter((task) => chosen.get(task) !== "whole");
+    if (downstream) for (const task of more) wide.add(task);
+    more.push(...pairsToRedo(run, cleared).filter((task) => chosen.get(task) !== "whole" && task !== marked?.parent));
     for (const task of more) chosen.set(task, "whole");
     if (more.length > 0) continue;
 
     const resets = narrow(dag, reach, (each) => each.parent !== marked?.parent && needsReset(each, fresh));
-    return { resets, redone, outdated, tasks: rewiring?.tasks, fresh };
+    const rewired = new Set(tasksNamed(rewiring?.rewired));
+    return { resets, redone, outdated, rewired, tasks: rewiring?.tasks, fresh: findFresh(run, resets, fresh) };
   }
 }
+
+const findFresh = (run: Run, resets: Reach, fresh: boolean): Set<Instance> =>
+  new Set([...pairsToRenew(run, resets, fresh), ...(fresh ? resets.keys() : [])]);
 
 /** One that was cleared before, and has not begun again, still has its keys. */
 const needsReset = ({ state, clears }: Instance, fresh: boolean): boolean =>
@@ -114,5 +125,7 @@ export function planRerun(dag: Dag, run: Run, fresh: boolean): ClearPlan {
   const resets: Reach = new Map(redone.values().map((task) => [task, "whole"]));
   const today = run.tasks.length > 0 && dag.spec ? dag.graphs.todaysShapes : run.graph.tasks;
   const tasks = JSON.stringify(today) === JSON.stringify(run.graph.tasks) ? undefined : today;
-  return { resets, redone, outdated: descendants(run, redone), tasks, fresh };
+  const rewiredIds = tasks && run.header.hasSteps ? rewire(dag, run.graph, [...run.graph.indexOf.keys()])?.rewired : [];
+  const rewired = new Set(rewiredIds?.flatMap((id) => run.find(id, -1) ?? []));
+  return { resets, redone, outdated: descendants(run, redone), rewired, tasks, fresh: findFresh(run, resets, fresh) };
 }

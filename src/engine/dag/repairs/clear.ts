@@ -3,13 +3,16 @@ import { isRunFinished } from "../../../contract/states.ts";
 import type { Dag } from "../dag.ts";
 import type { Instance, Run } from "../model/run.ts";
 import { MAPPING } from "../model/status.ts";
-import { queueRun } from "../runs/admission.ts";
+import { queueRun, startTimeout } from "../runs/admission.ts";
 import { adoptGraph } from "../runs/graph-change.ts";
+import { outdateSteps } from "../steps/forget.ts";
 import { resetInstance } from "../tasks/endings.ts";
 import { dropEvent, spendEvent } from "../tasks/events.ts";
 import { rememberKeys, renewKeys, setKey } from "../tasks/item-keys.ts";
 import { move } from "../tasks/move.ts";
+import { setupOf, setupsAround } from "../tasks/teardowns.ts";
 import { isEventOutdated, type ClearPlan } from "./clear-plan.ts";
+import { addToReach, type Reach } from "./followers.ts";
 
 /** Lets a mapped task that has ended take its outcome from its items again. */
 export function reopenParent(dag: Dag, parent: Instance): void {
@@ -45,7 +48,35 @@ function resetItems(dag: Dag, parent: Instance, indexes: Set<number>, fresh: boo
   for (const item of items) resetInstance(dag, item);
 }
 
-export function carryOutClear(dag: Dag, run: Run, plan: ClearPlan): void {
+/** For a run that was stopped, and is repaired before its teardowns have ended. */
+function goOn(dag: Dag, run: Run): void {
+  Object.assign(dag.runs.editHeader(run), { stopping: undefined, note: undefined });
+  startTimeout(dag, run);
+}
+
+/** The instances of a task whose steps rest on something that changes: all of them, or the items with these indexes. */
+function restingOn(task: Instance, changed: Reach, { resets, fresh, rewired }: ClearPlan): "whole" | Set<number> {
+  const { shape, source } = task;
+  const own = fresh.has(task) ? resets.get(task) : undefined;
+  const ofList = source && changed.get(source);
+  const inputs = [...shape.inputs.map((position) => task.run.task(position)), ...setupsAround(task)];
+  if (own === "whole" || ofList === "whole" || (ofList && source.ended?.marked) || rewired.has(task)) return "whole";
+  return inputs.some((input) => changed.has(input)) ? "whole" : new Set([...(own ?? []), ...(ofList ?? [])]);
+}
+
+function outdateStepsAfter(dag: Dag, run: Run, plan: ClearPlan, marked: Instance | undefined): void {
+  const changed: Reach = new Map(plan.resets);
+  if (marked) addToReach(changed, marked);
+  for (const task of run.tasks) {
+    const part = restingOn(task, changed, plan);
+    const indexes = part === "whole" ? Array(task.storedItems).keys() : part;
+    if (part === "whole") outdateSteps(dag, task);
+    for (const mapIndex of indexes) if (mapIndex < task.storedItems) outdateSteps(dag, run.item(task, mapIndex));
+    dag.runs.doneWithItems(task);
+  }
+}
+
+export function carryOutClear(dag: Dag, run: Run, plan: ClearPlan, marked?: Instance): void {
   const { resets, fresh } = plan;
   dag.runs.wake(run);
   rememberKeysAround(dag, run, resets.keys());
@@ -56,12 +87,14 @@ export function carryOutClear(dag: Dag, run: Run, plan: ClearPlan): void {
     const { ended } = dag.runs.edit(task);
     if (ended) ended.outdated = true;
   }
+  if (run.header.hasSteps) outdateStepsAfter(dag, run, plan, marked);
   for (const [task, part] of resets) {
-    if (part === "whole") resetTask(dag, task, fresh);
-    else resetItems(dag, task, part, fresh);
+    if (part === "whole") resetTask(dag, task, fresh.has(task));
+    else resetItems(dag, task, part, fresh.has(task));
     dag.runs.doneWithItems(task);
   }
   if (plan.tasks) adoptGraph(dag, run, plan.tasks);
+  if (run.header.stopping && [...resets.keys()].some((task) => !setupOf(task))) goOn(dag, run);
 
   if (isRunFinished(run.header.state)) queueRun(dag, run);
   else for (const task of run.tasks) dag.commit.toEvaluate.add(task);

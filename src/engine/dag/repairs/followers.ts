@@ -1,7 +1,8 @@
 // What else must begin again when instances of a run are cleared or marked.
 import type { Dag } from "../dag.ts";
 import type { Instance, Run } from "../model/run.ts";
-import { hasStaleItems } from "../storage/values.ts";
+import { hasStaleItems } from "../storage/outputs.ts";
+import { setupsAround } from "../tasks/teardowns.ts";
 
 /** For each task that a change reaches: all of it, or the items with these indexes. A large run's would not fit in memory. */
 export type Reach = Map<Instance, "whole" | Set<number>>;
@@ -41,18 +42,19 @@ function follow(dag: Dag, task: Instance, reach: Reach): "whole" | number[] {
 }
 
 /**
- * Spreads a change from `chosen` to all that follows, or without `downstream` to what depends on it.
+ * Spreads a change from `chosen` to what depends on it, and from the tasks that are `wide` to all that follows.
  * `marked` is changed too, but by other means.
  */
-export function spread(dag: Dag, run: Run, chosen: Reach, downstream: boolean, marked?: Instance): Reach {
+export function spread(dag: Dag, run: Run, chosen: Reach, wide: ReadonlySet<Instance>, marked?: Instance): Reach {
   const reach: Reach = new Map();
+  const downstream = descendants(run, wide);
   for (const task of run.tasks) {
     if (marked?.parent === task) {
       addToReach(reach, task.ended?.marked ? task : marked);
       continue;
     }
-    const follows = task.upstream.some((upstream) => reach.has(upstream));
-    const followed = !follows ? [] : downstream ? "whole" : follow(dag, task, reach);
+    const follows = [...task.upstream, ...setupsAround(task)].some((upstream) => reach.has(upstream));
+    const followed = downstream.has(task) ? "whole" : follows ? follow(dag, task, reach) : [];
     const own = chosen.get(task) ?? new Set();
     if (followed === "whole" || own === "whole") reach.set(task, "whole");
     else if (own.size + followed.length > 0) {
@@ -65,7 +67,7 @@ export function spread(dag: Dag, run: Run, chosen: Reach, downstream: boolean, m
 }
 
 /** The tasks that follow these, at any distance. */
-export function descendants(run: Run, tasks: Set<Instance>): Set<Instance> {
+export function descendants(run: Run, tasks: ReadonlySet<Instance>): Set<Instance> {
   const found = new Set<Instance>();
   for (const task of run.tasks) {
     if (task.upstream.some((upstream) => tasks.has(upstream) || found.has(upstream))) found.add(task);

@@ -68,6 +68,6 @@ export function mark(dag: Dag, input: MarkInput): InstanceRef[] {
   rememberKeysAround(dag, run, [marked.parent, ...plan.resets.keys()]);
   // Found again, since an item's page may have left memory meanwhile.
   settleByHand(dag, requireInstance(run, taskId, mapIndex), input, note);
-  carryOutClear(dag, run, plan);
+  carryOutClear(dag, run, plan, marked);
   return [marked.ref, ...refsIn(plan.resets)];
 }

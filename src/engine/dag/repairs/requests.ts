@@ -23,7 +23,7 @@ export type Change = Omit<RunChange, "run">;
 export function cancel(dag: Dag, { runId, actor, note }: InputOf<DagCommands["cancel"]>): InstanceRef[] {
   const run = requireRun(dag, runId);
   const { state } = run.header;
-  if (state === "cancelled") return [];
+  if (state === "cancelled" || run.header.stopping) return [];
   if (isRunFinished(state)) throw new Refusal("conflict", `Run "${runId}" has already ended as ${state}.`);
   dag.audit(actor, "run.cancel", clip(note ?? "Cancelled"), runId);
   return stopRun(dag, run, "cancelled", clip(note ?? `Cancelled by ${actor}.`));

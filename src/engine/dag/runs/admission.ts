@@ -24,13 +24,17 @@ const isInBackfill = (dag: Dag, run: Run): boolean => dag.backfills.ownerOf(run.
 
 const isNext = (dag: Dag, run: Run): boolean => !dag.queue.first() && hasRoom(dag, isInBackfill(dag, run));
 
+export function startTimeout(dag: Dag, run: Run): void {
+  const timeoutMs = dag.spec?.timeoutMs;
+  if (timeoutMs !== undefined) dag.runs.timers.watch(run, (dag.runs.editHeader(run).timeoutAt = dag.now + timeoutMs));
+}
+
 function startRun(dag: Dag, run: Run): void {
   const header = dag.runs.editHeader(run);
-  const timeoutMs = dag.spec?.timeoutMs;
   openInstances(dag, run);
   dag.runs.setState(run, "running");
   header.startedAt ??= dag.now;
-  if (timeoutMs !== undefined) dag.runs.timers.watch(run, (header.timeoutAt = dag.now + timeoutMs));
+  startTimeout(dag, run);
   for (const task of run.tasks) dag.commit.toEvaluate.add(task);
 }
 

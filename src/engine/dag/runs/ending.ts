@@ -5,10 +5,13 @@ import type { InstanceRef } from "../../../contract/views/instance.ts";
 import { clip } from "../../kernel/values/text.ts";
 import type { Dag } from "../dag.ts";
 import { raise } from "../delivery/alerts.ts";
+import { isLeaf } from "../model/graph.ts";
 import { countStates, type Instance, type Run } from "../model/run.ts";
 import { summarizeRun } from "../read/runs.ts";
 import { cancelInstance, cancelItems } from "../tasks/endings.ts";
+import { mayHaveBegun, setupOf } from "../tasks/teardowns.ts";
 import { leaveQueue } from "./admission.ts";
+import { answerAskers, describeCause, findCause } from "./answer.ts";
 import { openInstances } from "./graph-change.ts";
 import { countFailedRuns } from "./pause.ts";
 
@@ -26,8 +29,10 @@ function outcomeOf({ tasks, graph, header }: Run): RunState {
   if (tasks.some((task) => task.state === "cancelled")) {
     return header.timedOut || tasks.some(isBroken) ? "failed" : "cancelled";
   }
-  if (tasks.some((task) => isBroken(task) && graph.downstream[task.position]?.length === 0)) return "failed";
-  return tasks.some((task) => task.state === "failed" || task.ended?.outage) ? "degraded" : "success";
+  if (tasks.some((task) => isBroken(task) && isLeaf(graph, task.position))) return "failed";
+  return tasks.some((task) => task.state === "failed" || task.ended?.outage || task.ended?.degraded)
+    ? "degraded"
+    : "success";
 }
 
 /** What a repair has left for another. */
@@ -38,21 +43,12 @@ function describeLeftovers({ tasks }: Run): string | undefined {
   return outdated.length === 0 ? undefined : clip(`Not run again after a repair upstream: ${listNames(outdated)}.`);
 }
 
-/** For a run whose tasks have all ended. */
+/** For a run whose tasks have all ended. A teardown that fails after a cancel must not go unnoticed. */
 export function completeRun(dag: Dag, run: Run): void {
-  dag.runs.editHeader(run).note = describeLeftovers(run);
-  endRun(dag, run, outcomeOf(run));
-}
-
-/** The first failure that was not an open circuit's doing. */
-function findCause(dag: Dag, run: Run): Instance | undefined {
-  const isCause = ({ ended }: Instance): boolean => ended?.state === "failed" && !ended.outage;
-  for (const task of run.tasks.filter(({ state }) => state === "failed")) {
-    const cause = [...run.itemsOf(task), task].find(isCause);
-    dag.runs.dropCopies(task);
-    if (cause) return cause;
-  }
-  return undefined;
+  const header = dag.runs.editHeader(run);
+  if (!header.stopping) header.note = describeLeftovers(run);
+  const isLeftOver = run.graph.pairs.some(({ teardown }) => isBroken(run.task(teardown)));
+  endRun(dag, run, header.stopping ? (isLeftOver ? "failed" : header.stopping) : outcomeOf(run));
 }
 
 function reportTrouble(dag: Dag, run: Run): void {
@@ -61,10 +57,7 @@ function reportTrouble(dag: Dag, run: Run): void {
   const cause = findCause(dag, run);
   // What an open circuit has failed or skipped belongs to that circuit's alert.
   if (!cause && !counts.cancelled && (counts.failed || end === "degraded")) return;
-  const why = [
-    cause && `Task "${cause.shape.id}": ${cause.tries.error?.message ?? cause.ended?.note}`,
-    (counts.cancelled || !cause) && note,
-  ];
+  const why = [cause && describeCause(cause), (counts.cancelled || !cause) && note];
   const what = `Run "${runId}" of DAG "${dag.id}" ${end === "failed" ? "failed" : "is degraded"}.`;
   raise(dag, end === "failed" ? "run_failed" : "run_degraded", clip([what, ...why].filter(Boolean).join(" ")), runId);
 }
@@ -73,7 +66,7 @@ function endRun(dag: Dag, run: Run, end: RunState): void {
   const header = dag.runs.editHeader(run);
   dag.runs.setState(run, end);
   header.endedAt = dag.now;
-  header.timeoutAt = header.deadlineAt = undefined;
+  header.timeoutAt = header.deadlineAt = header.stopping = undefined;
   header.counts = countStates(run.tasks);
   leaveQueue(dag, run);
   dag.backfills.countEnded(header);
@@ -92,20 +85,33 @@ function endRun(dag: Dag, run: Run, end: RunState): void {
     };
     dag.jobs.add(job, { paramsOf: params === undefined ? seq : undefined });
   }
+  answerAskers(dag, run);
   if (end === "failed" || end === "degraded") reportTrouble(dag, run);
   countFailedRuns(dag, header);
 }
 
-/** Ends an unfinished run from outside, and returns the instances that this cancels. */
+/** Ends an unfinished run from outside, once the teardowns that it owes have run. Returns the instances that this cancels. */
 export function stopRun(dag: Dag, run: Run, end: "cancelled" | "failed", note: string): InstanceRef[] {
+  if (run.header.stopping) return [];
   openInstances(dag, run);
+  const owed: Instance[] = [];
   const stopped = run.tasks.flatMap((task) => {
-    if (task.ended) return [];
+    const setup = setupOf(task);
+    if (!task.ended && setup && mayHaveBegun(setup)) owed.push(task);
+    if (task.ended || owed.at(-1) === task) return [];
     const items = cancelItems(dag, task);
     cancelInstance(dag, task);
     return [task.ref, ...items];
   });
-  Object.assign(dag.runs.editHeader(run), { note, timedOut: end === "failed" || undefined });
-  endRun(dag, run, end);
+  const header = Object.assign(dag.runs.editHeader(run), { note, timedOut: end === "failed" || undefined });
+  if (owed.length === 0) {
+    endRun(dag, run, end);
+    return stopped;
+  }
+  // No cap, pause or timeout holds back a teardown.
+  dag.queue.remove(header);
+  dag.runs.setState(run, "running");
+  Object.assign(header, { stopping: end, timeoutAt: undefined });
+  for (const task of owed) dag.commit.toEvaluate.add(task);
   return stopped;
 }

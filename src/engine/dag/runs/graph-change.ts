@@ -4,6 +4,7 @@ import type { Dag } from "../dag.ts";
 import type { Graph } from "../model/graph.ts";
 import type { RunHeader } from "../model/header.ts";
 import { Instance, InstancePage, type Run } from "../model/run.ts";
+import { dropSteps } from "../steps/forget.ts";
 import { endUrls } from "../tasks/events.ts";
 import { listByDate, recheckSuccessor } from "../waits/past.ts";
 
@@ -66,7 +67,10 @@ export function adoptGraph(dag: Dag, run: Run, tasks: TaskShape[]): void {
   const staying = new Set(tasks.map(({ id }) => id));
   const leaving = run.tasks.filter(({ shape }) => !staying.has(shape.id));
   takeLeave(header, leaving);
-  for (const task of leaving) dag.commit.toEvaluate.delete(task);
+  for (const task of leaving) {
+    dag.commit.toEvaluate.delete(task);
+    if (header.hasSteps) for (const each of [task, ...run.itemsOf(task, task.storedItems)]) dropSteps(dag, each);
+  }
   const oldPages = [...leaving.flatMap((task) => eraseItems(dag, task)), ...run.taskPages.map(({ number }) => number)];
   dag.graphs.release(run.graph);
   setGraph(dag, run, dag.graphs.for(tasks));

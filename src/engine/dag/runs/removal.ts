@@ -4,11 +4,11 @@ import type { DeleteRunRecord } from "../../../contract/history.ts";
 import { isRunFinished } from "../../../contract/states.ts";
 import { TICK_PREFIX } from "../../kernel/names.ts";
 import { Refusal } from "../../kernel/refusal.ts";
-import { NEVER } from "../../kernel/storage/store.ts";
 import { iso } from "../../kernel/values/text.ts";
 import type { Dag } from "../dag.ts";
 import type { Run } from "../model/run.ts";
 import { requireRun } from "../read/require.ts";
+import { deleteRows } from "../storage/journal.ts";
 import { keys } from "../storage/keys.ts";
 import { holdsBackSuccessor, unlistByDate } from "../waits/past.ts";
 import { eraseItems } from "./graph-change.ts";
@@ -35,8 +35,8 @@ function removeRun(dag: Dag, run: Run): void {
   }
   for (const page of run.taskPages) dag.runs.erasePage(page);
   for (const taskId of Object.keys(header.eventSenders ?? {})) store.delete(keys.event(seq, taskId));
-  for (const [key] of header.hasItemKeys ? store.list({ prefix: keys.itemKeys(seq), limit: NEVER }) : [])
-    store.delete(key);
+  if (header.hasItemKeys) deleteRows(store, keys.itemKeys(seq));
+  if (header.hasSteps) deleteRows(store, keys.steps(seq));
   dag.params.delete(header);
   dag.graphs.release(run.graph);
   dag.runs.erase(run);

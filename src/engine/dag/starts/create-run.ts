@@ -3,6 +3,7 @@ import { isRunFinished } from "../../../contract/states.ts";
 import { STORAGE_VERSION } from "../../kernel/storage/object-state.ts";
 import type { Dag } from "../dag.ts";
 import type { RunHeader } from "../model/header.ts";
+import type { Run } from "../model/run.ts";
 import { queueRun } from "../runs/admission.ts";
 import { stopRun } from "../runs/ending.ts";
 import { prefixes } from "../storage/keys.ts";
@@ -19,6 +20,7 @@ export type RunOrigin = Pick<
   | "key"
   | "backfillId"
   | "assets"
+  | "calledBy"
 >;
 
 /** Under `overlap`, few runs are unfinished. */
@@ -33,7 +35,7 @@ export function unfinishedLiveRuns({ store, runs, backfills }: Dag): string[] {
   });
 }
 
-export function createRun(dag: Dag, origin: RunOrigin, params: string, isPunctual = false): void {
+export function createRun(dag: Dag, origin: RunOrigin, params: string, isPunctual = false): Run {
   const { spec, now } = dag;
   const isLive = origin.backfillId === undefined;
   for (const older of isLive && spec?.overlap === "cancel" ? unfinishedLiveRuns(dag) : []) {
@@ -50,5 +52,7 @@ export function createRun(dag: Dag, origin: RunOrigin, params: string, isPunctua
   };
   if (isLive && spec?.deadlineMs !== undefined) header.deadlineAt = now + spec.deadlineMs;
   dag.params.store(header, params);
-  queueRun(dag, dag.runs.create(header, graph), isPunctual);
+  const run = dag.runs.create(header, graph);
+  queueRun(dag, run, isPunctual);
+  return run;
 }

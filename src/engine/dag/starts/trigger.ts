@@ -1,16 +1,15 @@
 import type { NewRun, TriggerInput } from "../../../contract/commands.ts";
-import { hasEventTask } from "../../../contract/spec.ts";
 import { Refusal } from "../../kernel/refusal.ts";
 import { digestJson, isSameJson } from "../../kernel/values/digest.ts";
 import { iso } from "../../kernel/values/text.ts";
 import type { Dag } from "../dag.ts";
 import { deletedId, type DeletedRun } from "../runs/removal.ts";
+import { listByDate } from "../waits/past.ts";
 import { createRun, type RunOrigin } from "./create-run.ts";
 import { requireSpace } from "./space.ts";
 
 export function rememberBaseUrl({ spec, standing }: Dag, baseUrl: string | undefined): void {
-  if (baseUrl !== undefined && baseUrl !== standing.baseUrl && spec && hasEventTask(spec))
-    standing.noteBaseUrl(baseUrl);
+  if (baseUrl !== undefined && baseUrl !== standing.baseUrl && spec) standing.noteBaseUrl(baseUrl);
 }
 
 /** The schedule's latest whole interval that ends at or before this date. */
@@ -25,6 +24,26 @@ function keyRoundFor(dag: Dag, { runId, params, logicalDateMs }: NewRun): number
   if (text === undefined) return undefined;
   const { sent, logicalDate, keyRound } = JSON.parse(text) as DeletedRun;
   return sent === digestJson(params) && (logicalDateMs ?? logicalDate) === logicalDate ? keyRound : dag.nextId();
+}
+
+/** For a run that someone asks for, under an id that is free. */
+export function startNamedRun(
+  dag: Dag,
+  run: NewRun,
+  asked: Pick<RunOrigin, "trigger" | "triggeredBy" | "calledBy">,
+): void {
+  const { runId, params, key, logicalDateMs: logicalDate = dag.now } = run;
+  const origin = {
+    runId,
+    ...asked,
+    logicalDate,
+    key,
+    ...intervalAt(dag, logicalDate),
+    keyRound: keyRoundFor(dag, run),
+  };
+  const made = createRun(dag, origin, params);
+  // So that `waitForRun` finds it.
+  if (logicalDate !== dag.now) listByDate(dag, made, true);
 }
 
 /** Returns for each run whether it is new. */
@@ -47,10 +66,6 @@ export function trigger(dag: Dag, input: TriggerInput): boolean[] {
   if (fresh.size > 0) requireSpace(dag);
 
   rememberBaseUrl(dag, input.baseUrl);
-  for (const run of fresh.values()) {
-    const { runId, params, key, logicalDateMs: logicalDate = dag.now } = run;
-    const origin = { runId, trigger: input.trigger, triggeredBy: input.actor, logicalDate, key };
-    createRun(dag, { ...origin, ...intervalAt(dag, logicalDate), keyRound: keyRoundFor(dag, run) }, params);
-  }
+  for (const run of fresh.values()) startNamedRun(dag, run, { trigger: input.trigger, triggeredBy: input.actor });
   return created;
 }

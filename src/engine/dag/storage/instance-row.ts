@@ -11,7 +11,9 @@ type Optional<Fields> = { [Name in keyof Fields]?: Fields[Name] | undefined };
 
 export interface InstanceRow
   extends
-    Optional<Omit<Tries, "count" | "beforeClear" | "isOpen" | "number" | "retriesUsed" | "open" | "close">>,
+    Optional<
+      Omit<Tries, "count" | "beforeClear" | "isOpen" | "number" | "retriesUsed" | "open" | "close" | "noteReached">
+    >,
     Optional<Omit<Leased, "phase" | "expiresAt">>,
     Optional<Omit<Ended, "phase" | "state" | "output">> {
   state: TaskState;
@@ -32,6 +34,7 @@ export interface InstanceRow
   urlsFor?: string[];
   clears?: number;
   key?: Instance["key"];
+  steps?: Instance["steps"];
   items?: number;
   storedItems?: number;
   firstPage?: number;
@@ -84,7 +87,16 @@ const optionalFields = [
   "postponedSince",
   "wasCrowded",
 ] as const;
-const counters = ["reschedules", "pokes", "parks", "loggedBytes", "redeliveries", "losses"] as const;
+const counters = [
+  "reschedules",
+  "pokes",
+  "parks",
+  "loggedBytes",
+  "redeliveries",
+  "losses",
+  "stepsReached",
+  "forgiven",
+] as const;
 
 export function toRow(instance: Instance): InstanceRow {
   const { times, guards, items } = instance;
@@ -99,6 +111,7 @@ export function toRow(instance: Instance): InstanceRow {
   addStatus(row, instance.status);
   if (instance.urlsFor) row.urlsFor = instance.urlsFor;
   if (instance.clears > 0) row.clears = instance.clears;
+  if (instance.steps) row.steps = instance.steps;
   if (instance.key) row.key = instance.key;
   if (instance.storedItems > 0)
     Object.assign(row, { storedItems: instance.storedItems, firstPage: instance.firstPage });
@@ -112,9 +125,9 @@ export function toRow(instance: Instance): InstanceRow {
 function readStatus(instance: Instance, row: InstanceRow): Status {
   const { state, wait, dueAt = NEVER } = row;
   if (isTaskFinished(state)) {
-    const { note, sentBy, ruledOut, outage, skippedBy, marked, outdated, outputRow, outputBytes = 0 } = row;
+    const { note, sentBy, ruledOut, outage, skippedBy, degraded, marked, outdated, outputRow, outputBytes = 0 } = row;
     const output = outputRow === undefined ? row.output : { row: outputRow, bytes: outputBytes };
-    return { phase: "ended", state, output, note, sentBy, ruledOut, outage, skippedBy, marked, outdated };
+    return { phase: "ended", state, output, note, sentBy, ruledOut, outage, skippedBy, degraded, marked, outdated };
   }
   if (wait) return { phase: "waiting", wait: { ...wait, dueAt } };
   if (state !== "running") return state === "queued" ? queuedStatus(instance) : PENDING;
@@ -139,6 +152,7 @@ export function fillFromRow(instance: Instance, row: InstanceRow): Instance {
   instance.urlsFor = row.urlsFor;
   instance.clears = row.clears ?? 0;
   instance.key = row.key;
+  instance.steps = row.steps;
   instance.storedItems = row.storedItems ?? 0;
   instance.firstPage = row.firstPage ?? instance.firstPage;
   if (row.items !== undefined) {

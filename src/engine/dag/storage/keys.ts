@@ -26,6 +26,8 @@ export const prefixes = {
   notices: "notices/",
   backstops: "backstops/",
   backfills: "backfills/",
+  state: "state/",
+  watches: "watches/",
   /** The ids under `seen`, by time, for pruning. */
   seenAt: "seenAt/",
 } as const;
@@ -50,6 +52,7 @@ export const keys = {
   listPart: (seq: number, taskId: string, part: number): string => `list/${seq}/${taskId}/${part}`,
   itemKeys: (seq: number): string => `itemKeys/${seq}/`,
   event: (seq: number, taskId: string): string => `event/${seq}/${taskId}`,
+  steps: (seq: number): string => `steps/${seq}/`,
   graph: (graphId: number): string => `graph/${graphId}`,
   asleep: (dueAt: number, seq: number): string => `${prefixes.asleep}${sortable(dueAt)}/${seq}`,
   asleepItems: (dueAt: number, seq: number, page: number): string =>

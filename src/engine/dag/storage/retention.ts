@@ -1,6 +1,6 @@
 import type { DeleteRunRecord } from "../../../contract/history.ts";
 import type { ObjectState } from "../../kernel/storage/object-state.ts";
-import { dueRange, firstTime, NEVER, putJson, sortable } from "../../kernel/storage/store.ts";
+import { dueRange, firstTime, listJson, NEVER, putJson, sortable } from "../../kernel/storage/store.ts";
 import { keys, prefixes } from "./keys.ts";
 
 /** Pruning waits up to this long for more to fall due, so that it does not wake the object for each run. */
@@ -9,6 +9,8 @@ const GATHER_MS = 3_600_000;
 const SEEN_MS = 7 * 86_400_000;
 /** A write by an evicted instance of this object can land after a recent run's removal, so that is sent twice. */
 const REMOVE_AGAIN_MS = 5 * 60_000;
+
+const NEAR_RUNS = 2_000;
 
 /** What is kept only for a time: finished runs, ids that have been seen, and removals that are to be sent again. */
 export class Retention {
@@ -28,6 +30,14 @@ export class Retention {
 
   listFinished(runIds: string[]): void {
     this.#list(prefixes.finished, JSON.stringify(runIds), this.#keepMs);
+  }
+
+  /** The ids of the first runs that were put away after this time. */
+  firstFinishedSince(at: number): string[] {
+    const { store, sizes } = this.#state;
+    const range = { prefix: prefixes.finished, startAfter: prefixes.finished + sortable(Math.max(0, at)) };
+    const lists = listJson<string[]>(store, { ...range, limit: sizes.rowsPerScan });
+    return lists.flatMap(([, runIds]) => runIds).slice(0, NEAR_RUNS);
   }
 
   removeAgainLater(record: DeleteRunRecord): void {

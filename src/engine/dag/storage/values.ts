@@ -1,46 +1,10 @@
-import type { ErrorView } from "../../../contract/views/common.ts";
 import type { ObjectState } from "../../kernel/storage/object-state.ts";
 import { byteLength } from "../../kernel/values/json.ts";
 import type { Instance, Items, Run } from "../model/run.ts";
 import type { Output } from "../model/status.ts";
-import { isHole, sizeOfOutput } from "../model/tally.ts";
 import { keys } from "./keys.ts";
-
-/** A mapped task's output is put together from its items', unless it was marked. */
-export const gathersItems = (instance: Instance): boolean => instance.items !== undefined && !instance.ended?.marked;
-
-export function outputBytes(instance: Instance): number {
-  const { ended, items } = instance;
-  if (ended?.state !== "success") return 0;
-  return items && gathersItems(instance) ? items.all.outputBytes + items.length + 1 : sizeOfOutput(ended.output);
-}
-
-/** Stands for one value of an output, unless that is so small that its instance holds it. */
-export function outputId(instance: Instance): string | undefined {
-  const { run, shape, ended, items } = instance;
-  if (gathersItems(instance)) return `${run.header.seq}/items/${shape.id}/${items?.stamp}`;
-  return typeof ended?.output === "object" ? keys.output(run.header.seq, ended.output.row) : undefined;
-}
-
-/** The instance that was marked `success` with no output, and so leaves a hole in this one's. */
-export function findHole(instance: Instance): Instance | undefined {
-  if (instance.state !== "success" || instance.shape.kind === "sleep") return undefined;
-  if (!gathersItems(instance)) return isHole(instance.status) ? instance : undefined;
-  return instance.items?.all.holes ? instance.run.itemsOf(instance).find(({ status }) => isHole(status)) : undefined;
-}
-
-export const describeHole = (hole: Instance): ErrorView => ({
-  name: "MissingOutput",
-  message: `It reads "${hole.name}", which was marked success with no output. Mark that again with an output, or clear it.`,
-});
-
-/** In a map over a map, the item of the first that an item of the second gets. */
-export function sourceItemOf({ source, run, mapIndex }: Instance): Instance | undefined {
-  return source && gathersItems(source) ? run.find(source.shape.id, mapIndex) : undefined;
-}
-
-/** The list that its items were made from has since been cleared or replaced. */
-export const hasStaleItems = ({ source, items }: Instance): boolean => source?.clears !== items?.mappedFrom;
+import { gathersItems, outputBytes, outputId, sourceItemOf } from "./outputs.ts";
+import { settledItem, takesSettled } from "./settled.ts";
 
 /** Outputs and lists. Large ones have rows of their own, so that they are neither in memory nor written at each step. */
 export class Values {
@@ -67,13 +31,18 @@ export class Values {
   readOutput(instance: Instance): string | undefined {
     const { run, ended } = instance;
     if (ended?.state !== "success") return undefined;
-    if (gathersItems(instance))
-      return `[${run
-        .itemsOf(instance)
-        .map((item) => this.readOutput(item) ?? "null")
-        .join(",")}]`;
+    if (gathersItems(instance)) return this.readItemOutputs(instance);
     const { output } = ended;
     return typeof output === "object" ? this.#state.store.get(keys.output(run.header.seq, output.row)) : output;
+  }
+
+  readItemOutputs(task: Instance): string {
+    const outputs = task.run.itemsOf(task).map((item) => this.readOutput(item) ?? "null");
+    return `[${outputs.join(",")}]`;
+  }
+
+  readListItem(task: Instance, index: number): string | undefined {
+    return this.#wholeList(task)?.[index];
   }
 
   /** Undefined if the task's output is not a list. */
@@ -84,8 +53,11 @@ export class Values {
   /** Stores a long list again in parts, so that one item costs no more to read than in a short one. */
   storeListParts({ run, shape }: Instance, source: Instance): Items["partLength"] {
     const { store, sizes } = this.#state;
-    const list = gathersItems(source) ? [] : (this.#wholeList(source) ?? []);
-    const partLength = Math.max(sizes.page, Math.ceil((list.length * sizes.listPartLength) / outputBytes(source)));
+    const list = gathersItems(source) || takesSettled(shape, source) ? [] : (this.#wholeList(source) ?? []);
+    const partLength = Math.max(
+      sizes.page,
+      Math.ceil((list.length * sizes.listPartLength) / (outputBytes(source) || 1)),
+    );
     if (list.length <= partLength) return undefined;
     // JSON from `stringify` has no line break.
     for (let at = 0; at < list.length; at += partLength) {
@@ -104,6 +76,7 @@ export class Values {
 
   readItem(item: Instance): string {
     const { run, parent, source, mapIndex } = item;
+    if (source && takesSettled(item.shape, source)) return settledItem(this, run.item(source, mapIndex));
     const partLength = parent.items?.partLength;
     if (partLength) {
       const key = keys.listPart(run.header.seq, item.shape.id, Math.floor(mapIndex / partLength));
@@ -111,7 +84,7 @@ export class Values {
       return part?.[mapIndex % partLength] ?? "null";
     }
     const sourceItem = sourceItemOf(item);
-    return (sourceItem ? this.readOutput(sourceItem) : source && this.#wholeList(source)?.[mapIndex]) ?? "null";
+    return (sourceItem ? this.readOutput(sourceItem) : source && this.readListItem(source, mapIndex)) ?? "null";
   }
 
   #wholeList(source: Instance): string[] | undefined {

@@ -2,14 +2,15 @@
 import { NEVER } from "../../kernel/storage/store.ts";
 import type { Dag } from "../dag.ts";
 import type { Instance } from "../model/run.ts";
-import { describeHole, findHole, sourceItemOf } from "../storage/values.ts";
+import { describeHole, findHole, sourceItemOf } from "../storage/outputs.ts";
 import { blockedByPast } from "../waits/past.ts";
 import { block, finish, giveUp } from "./endings.ts";
 import { takeEvent } from "./events.ts";
 import { assignKeys } from "./item-keys.ts";
 import { gather, mapOrWait } from "./mapping.ts";
 import { beginWait, enqueue } from "./move.ts";
-import { applyTriggerRule, type RuleOutcome } from "./trigger-rules.ts";
+import { mayHaveBegun, quietAt, setupOf, setupsAround } from "./teardowns.ts";
+import { applyTriggerRule, statesFor, type RuleOutcome } from "./trigger-rules.ts";
 import { notDefined } from "./wiring.ts";
 
 /** Begins a task that calls no code. */
@@ -29,6 +30,8 @@ function activate(dag: Dag, instance: Instance, blocker: string | undefined): vo
   dag.runs.edit(instance).times ??= { readyAt: dag.now, deadlineAt, timeoutAt: NEVER };
 
   if (blocker !== undefined) beginWait(dag, instance, "past", { runId: blocker });
+  else if (instance.runsCode && setupOf(instance) && quietAt(instance.run) > dag.now)
+    beginWait(dag, instance, "stopping", { until: quietAt(instance.run) });
   else if (instance.runsCode || spec.hasWhen) enqueue(dag, instance);
   else carryOut(dag, instance);
 }
@@ -56,13 +59,21 @@ function activateItems(dag: Dag, parent: Instance): void {
   if (source) dag.runs.dropCopies(source);
 }
 
-function ruleOutcome({ shape, upstream, source }: Instance): RuleOutcome {
-  const outcome = applyTriggerRule(
-    shape.triggerRule,
-    upstream.map(({ state }) => state),
-  );
+/** A clear can run a set-up again without the tasks that lead from it to this one. */
+function setupsOutcome(task: Instance): RuleOutcome {
+  const states = setupsAround(task).flatMap((setup) => (setup.clears > 0 ? setup.state : []));
+  return applyTriggerRule(task.shape.triggerRule === "all_success" ? "all_success" : "all_done", states);
+}
+
+function ruleOutcome(task: Instance): RuleOutcome {
+  const { shape, upstream, source, run } = task;
+  let outcome = applyTriggerRule(shape.triggerRule, statesFor(shape, upstream));
+  if (outcome === "run" && run.graph.pairs.length > 0) {
+    const setup = setupOf(task);
+    outcome = setup && !mayHaveBegun(setup) ? "skipped" : setupsOutcome(task);
+  }
   // Whatever the rule allows, there is nothing to map over until the list's task has succeeded.
-  return outcome === "run" && source ? applyTriggerRule("all_success", [source.state]) : outcome;
+  return outcome === "run" && source ? applyTriggerRule("all_success", statesFor(shape, [source])) : outcome;
 }
 
 /** Takes a task of a running run as far as its upstream tasks or its items allow. */

@@ -9,9 +9,11 @@ import { PENDING, type Ended } from "../model/status.ts";
 import { countIn } from "../model/tally.ts";
 import type { Transition } from "../model/transitions.ts";
 import { Tries } from "../model/tries.ts";
+import { callOffRuns, clearSteps } from "../steps/forget.ts";
 import { recheckSuccessor } from "../waits/past.ts";
 import { addCallback, announceUpdates } from "./follow-ups.ts";
 import { move } from "./move.ts";
+import { noteStopping } from "./teardowns.ts";
 import { closeTry } from "./try-records.ts";
 
 export type End = Omit<Ended, "phase"> & { error?: ErrorView };
@@ -34,12 +36,15 @@ export function interrupt(dag: Dag, instance: Instance): void {
   releaseGuards(dag, instance, lease && until);
   if (!lease) return;
   if (instance.runsCode) dag.runs.edit(instance).tries.open(lease.claimedAt);
+  if (instance.run.graph.pairs.length > 0) noteStopping(dag, instance.run, lease.token, until);
   if (spec?.concurrency !== undefined) dag.slots.keepForRevoked({ token: lease.token, taskId: spec.id, until });
 }
 
 /** Sets the final state, and no more. */
 export function close(dag: Dag, instance: Instance, transition: Transition, { error, ...ended }: End): void {
   const { run, parent, tries } = dag.runs.edit(instance);
+  // After a failure of its own, a clear goes on waiting for the same children.
+  if (instance.steps && !(transition === "report" && ended.state === "failed")) callOffRuns(dag, instance);
   instance.times = instance.guards = undefined;
   tries.endedAt = dag.now;
   if (error) tries.error = { ...error, message: clip(error.message) };
@@ -66,6 +71,8 @@ export function finish(dag: Dag, instance: Instance, transition: Transition, end
   if (end.state === "success") announceUpdates(dag, instance);
   const { run } = instance;
   for (const next of run.graph.downstream[instance.position] ?? []) toEvaluate.add(run.task(next));
+  for (const { setup, between } of run.graph.pairs)
+    if (setup === instance.position) for (const next of between) toEvaluate.add(run.task(next));
   // It was the run's last.
   if (run.unfinishedTasks === 0) toEvaluate.add(instance);
 }
@@ -103,6 +110,7 @@ export function withdraw(dag: Dag, instance: Instance): void {
 
 /** Back to `pending` with a fresh retry budget. Its tries go on counting, and its old token is void. */
 export function resetInstance(dag: Dag, instance: Instance): void {
+  clearSteps(dag, instance);
   withdraw(dag, instance);
   dag.values.deleteListParts(instance);
   dag.runs.edit(instance);

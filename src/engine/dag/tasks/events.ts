@@ -11,6 +11,11 @@ import { requireInstance, requireRun } from "../read/require.ts";
 import { keys } from "../storage/keys.ts";
 import { finish } from "./endings.ts";
 
+export const invalidUrl = (): Refusal => new Refusal("forbidden", "This event URL is not valid, or no longer is.");
+
+export const endedUrl = (): Refusal =>
+  new Refusal("gone", "The work that this event URL belongs to was cleared. Use its new URL.");
+
 /** Undefined for a key that was never made for this wait. */
 function isKeyLive(run: Run, taskId: string, key: string): boolean | undefined {
   const { eventKeys, eventRounds, bareEventKeys } = run.header;
@@ -28,8 +33,8 @@ function isKeyLive(run: Run, taskId: string, key: string): boolean | undefined {
 export function checkEventKey(dag: Dag, { runId, taskId, key }: InputOf<DagCommands["checkEventKey"]>): null {
   const run = dag.runs.find(runId);
   const isLive = run && isKeyLive(run, taskId, key);
-  if (isLive === undefined) throw new Refusal("forbidden", "This event URL is not valid, or no longer is.");
-  if (!isLive) throw new Refusal("gone", "The work that this event URL belongs to was cleared. Use its new URL.");
+  if (isLive === undefined) throw invalidUrl();
+  if (!isLive) throw endedUrl();
   return null;
 }
 

@@ -11,7 +11,7 @@ export function addCallback(dag: Dag, instance: Instance, name: TaskCallback): v
   // A mapped task's callbacks fire for each of its items.
   if (!spec?.callbacks.includes(name) || instance.items) return;
   const { params, seq } = run.header;
-  const lease = describeLease(instance, dag.nextId(), describeLeasedRun(dag, run.header, params ?? ""), []);
+  const lease = describeLease(instance, dag.nextId(), describeLeasedRun(run.header, params ?? ""), []);
   lease.tryNumber = tries.count;
   if (instance.isItem) lease.itemKey ??= digestJson(dag.values.readItem(instance));
   const reason = instance.ended?.note ?? tries.retryReason;

@@ -7,7 +7,8 @@ import { messageOf } from "../../kernel/values/thrown.ts";
 import type { Dag } from "../dag.ts";
 import { storedKeyOf, type Instance } from "../model/run.ts";
 import { keys } from "../storage/keys.ts";
-import { hasStaleItems } from "../storage/values.ts";
+import { hasStaleItems } from "../storage/outputs.ts";
+import { hasList } from "../storage/settled.ts";
 
 /** The digests of an item's value, and of what its task's `itemKey` makes of that. */
 interface Identity {
@@ -57,7 +58,7 @@ function identify(dag: Dag, item: Instance): Identity & { fault?: string } {
 
 /** To be called before anything happens to a mapped task's items, or to their list. */
 export function rememberKeys(dag: Dag, parent: Instance): void {
-  if (!parent.items || parent.source?.state !== "success" || hasStaleItems(parent)) return;
+  if (!parent.items || !hasList(parent) || hasStaleItems(parent)) return;
   const hasKey = (item: Instance): boolean => item.state !== "pending" || parent.key?.itemsByPlace === true;
   const items = parent.run.itemsOf(parent).filter((item) => hasKey(item) && !item.key?.isRemembered);
   if (items.length === 0) return;
@@ -74,16 +75,30 @@ export function rememberKeys(dag: Dag, parent: Instance): void {
   writeGiven(dag, parent, [...byKey.values()]);
 }
 
+/** It stays listed, for no item, so that a further equal item is not given it. */
+const retired = ({ key }: GivenKey): GivenKey => ({ value: "", same: "", key });
+
 /** Puts new keys in the place of these items' remembered ones. */
 export function renewKeys(dag: Dag, parent: Instance, items: Instance[]): void {
   const old = new Set(items.map((item) => item.key?.ofItem));
-  // The old key stays listed, for no item, so that a further equal item is not given it.
-  const renew = (given: GivenKey): GivenKey[] => [
-    { ...given, key: `${given.same}.${dag.nextId()}` },
-    { value: "", same: "", key: given.key },
-  ];
+  const renew = (given: GivenKey): GivenKey[] => [{ ...given, key: `${given.same}.${dag.nextId()}` }, retired(given)];
   const renewed = readGiven(dag, parent).flatMap((given) => (old.has(given.key) ? renew(given) : given));
   writeGiven(dag, parent, renewed);
+}
+
+/** Gives an instance that is under way a new key. */
+export function renewOwnKey(dag: Dag, instance: Instance): void {
+  if (!instance.isItem) return setKey(dag, instance, { round: dag.nextId() });
+  const { value, same } = identify(dag, instance);
+  const old = storedKeyOf(instance) ?? value;
+  setKey(dag, instance, { ofItem: `${same}.${dag.nextId()}`, isRemembered: undefined });
+  const given = readGiven(dag, instance.parent);
+  if (!given.some(({ key }) => key === old)) return;
+  writeGiven(
+    dag,
+    instance.parent,
+    given.map((entry) => (entry.key === old ? retired(entry) : entry)),
+  );
 }
 
 /** Takes the items that get a remembered key out of `items`. */

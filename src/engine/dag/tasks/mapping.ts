@@ -6,7 +6,8 @@ import { behindLive, channels } from "../model/channels.ts";
 import { PAGES_PER_TASK, type Instance, type Items } from "../model/run.ts";
 import { MAPPING } from "../model/status.ts";
 import { countIn } from "../model/tally.ts";
-import { describeHole, findHole, gathersItems, outputBytes } from "../storage/values.ts";
+import { describeHole, findHole, gathersItems, outputBytes } from "../storage/outputs.ts";
+import { settledBytes, settledFault, takesSettled } from "../storage/settled.ts";
 import { block, finish, giveUp, type End } from "./endings.ts";
 import { beginWait, firstOn, move } from "./move.ts";
 import { findInputs } from "./wiring.ts";
@@ -31,10 +32,11 @@ export function mapNextWaiting(dag: Dag): boolean {
 }
 
 /** The number of items, or why there can be none. */
-function measureList(dag: Dag, { run }: Instance, source: Instance): number | string {
-  const bytes = outputBytes(source);
+function measureList(dag: Dag, { run, shape }: Instance, source: Instance): number | string {
+  const isSettled = takesSettled(shape, source);
+  const bytes = isSettled ? settledBytes(source) : outputBytes(source);
   if (bytes > limits.inputBytes) return `which is ${bytes} bytes. The limit is ${limits.inputBytes}.`;
-  const length = dag.values.listLength(source);
+  const length = isSettled ? (source.items?.length ?? 0) : dag.values.listLength(source);
   if (length === undefined) return "which is not an array.";
   if (length > limits.mappedItems) return `which has ${length} items. The limit is ${limits.mappedItems}.`;
   const instances = run.tasks.reduce((total, { items }) => total + 1 + (items?.length ?? 0), length);
@@ -54,6 +56,8 @@ function expand(dag: Dag, parent: Instance): void {
   const source = parent.source as Instance;
   // A hole among a map's items fails only the item that would get it.
   if (!gathersItems(source) && findHole(source)) return block(dag, parent, describeHole(source));
+  const fault = takesSettled(parent.shape, source) ? settledFault(dag.values, source) : undefined;
+  if (fault) return block(dag, parent, fault);
   const length = measureList(dag, parent, source);
   if (typeof length === "string") {
     const message = `Task "${parent.shape.id}" maps over the output of "${source.shape.id}", ${length}`;
@@ -79,7 +83,7 @@ function outcomeOf({ all, length, outageNote }: Items): End {
   if (upstreamFailed > 0) return { state: "upstream_failed", outage };
   if (cancelled > 0) return { state: "cancelled" };
   if (outage) return { state: "skipped", note: outageNote, outage };
-  return { state: all.ruledOut > 0 ? "skipped" : "success" };
+  return all.ruledOut > 0 ? { state: "skipped" } : { state: "success", degraded: all.degraded > 0 || undefined };
 }
 
 /** Ends a mapped task if all its items have ended. */

@@ -1,5 +1,6 @@
-import type { TriggerRule } from "../../../contract/spec.ts";
+import type { TaskShape, TriggerRule } from "../../../contract/spec.ts";
 import type { TaskState } from "../../../contract/states.ts";
+import type { Instance } from "../model/run.ts";
 
 export type RuleOutcome = "run" | "wait" | "skipped" | "upstream_failed";
 
@@ -42,3 +43,7 @@ export function applyTriggerRule(rule: TriggerRule, upstream: TaskState[]): Rule
   }
   return rules[rule](tally);
 }
+
+/** A task that is taken `settled` counts as a success once it has ended. */
+export const statesFor = ({ settled }: Pick<TaskShape, "settled">, upstream: Instance[]): TaskState[] =>
+  upstream.map(({ state, ended, shape }) => (ended && settled?.includes(shape.id) ? "success" : state));

@@ -5,20 +5,34 @@ import { Refusal } from "../../kernel/refusal.ts";
 import type { Dag } from "../dag.ts";
 import { isSameForm, shapeOf, type Graph } from "../model/graph.ts";
 import type { Instance } from "../model/run.ts";
-import { applyTriggerRule } from "./trigger-rules.ts";
+import { applyTriggerRule, statesFor } from "./trigger-rules.ts";
 
 /** A task's shape, with the ids of its upstream tasks in place of their positions. */
-interface Wiring extends Pick<TaskShape, "id" | "kind" | "triggerRule"> {
+interface Wiring extends Pick<TaskShape, "id" | "kind" | "triggerRule" | "settled" | "teardownOf"> {
   upstream: string[];
   inputs: string[];
   each?: string;
 }
 
-function wiringIn(tasks: TaskShape[], { id, kind, triggerRule, upstream, inputs, each }: TaskShape): Wiring {
+function wiringIn(tasks: TaskShape[], shape: TaskShape): Wiring {
+  const { id, kind, triggerRule, upstream, inputs, each, settled, teardownOf } = shape;
   const idOf = (task: number): string => tasks[task]?.id ?? "";
   const source = each === undefined ? undefined : idOf(each);
-  return { id, kind, triggerRule, upstream: upstream.map(idOf), inputs: inputs.map(idOf), each: source };
+  return {
+    id,
+    kind,
+    triggerRule,
+    upstream: upstream.map(idOf),
+    inputs: inputs.map(idOf),
+    each: source,
+    settled,
+    teardownOf,
+  };
 }
+
+/** What a mapped task's items are made from. */
+const listOf = ({ each, settled }: Wiring): string | undefined =>
+  each !== undefined && settled?.includes(each) ? `settled(${each})` : each;
 
 function todaysWiring(dag: Dag, taskId: string): Wiring | undefined {
   const spec = dag.specs.get(taskId);
@@ -54,12 +68,13 @@ export function findInputs(dag: Dag, instance: Instance): Instance[] | ErrorView
       `needs ${missing.map((id) => `"${id}"`).join(", ")} upstream, which this run's graph does not give it`,
     );
   }
-  if (today.each !== graph.tasks[shape.each ?? -1]?.id) return lacks(`maps over "${today.each}", unlike this run`);
+  if (listOf(today) !== listOf(wiringIn(graph.tasks, shape)))
+    return lacks(`maps over "${listOf(today)}", unlike this run`);
   const inputs = today.inputs.map((id) => run.task(graph.indexOf.get(id) ?? -1));
   // Its list is there, even while one of that task's other items runs again.
-  const states = [...inputs.map((input) => input.state), ...(today.each === undefined ? [] : ["success" as const])];
+  const states = [...statesFor(today, inputs), ...(today.each === undefined ? [] : ["success" as const])];
   if (applyTriggerRule(today.triggerRule, states) === "run") return inputs;
-  const unmet = today.triggerRule === "all_success" ? inputs.find((input) => input.state !== "success") : undefined;
+  const unmet = today.triggerRule === "all_success" ? inputs.find((_, at) => states[at] !== "success") : undefined;
   if (unmet) return lacks(`needs "${unmet.shape.id}" to have succeeded, and it is ${unmet.state}`);
   const found = inputs.map((input) => `"${input.shape.id}" is ${input.state}`).join(", ");
   return lacks(`has the trigger rule ${today.triggerRule}, and ${found}`);
@@ -111,7 +126,7 @@ export function rewire(dag: Dag, graph: Graph, taskIds: string[]): Rewiring | un
     if (JSON.stringify(old) === JSON.stringify(today)) continue;
     wirings.set(id, today);
     if (old) rewired.push(id);
-    if (old && (old.kind !== today.kind || old.each !== today.each)) replaced.push(id);
+    if (old && (old.kind !== today.kind || listOf(old) !== listOf(today))) replaced.push(id);
   }
   return rewired.length > 0 ? { tasks: inOrder(wirings), rewired, replaced } : undefined;
 }

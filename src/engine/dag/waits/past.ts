@@ -18,8 +18,8 @@ function neighbour(dag: Dag, header: RunHeader, side: "before" | "after"): Run |
   return entry && dag.runs.find(entry[1]);
 }
 
-export function listByDate(dag: Dag, run: Run): void {
-  if (!dag.dependsOnPast || run.header.dated) return;
+export function listByDate(dag: Dag, run: Run, isNeeded = dag.dependsOnPast): void {
+  if (!isNeeded || run.header.dated) return;
   dag.runs.editHeader(run).dated = true;
   dag.store.put(keys.dated(run.header), run.header.runId);
 }

@@ -1,5 +1,6 @@
 // Every kind of wait, one row each. The rules in tasks/move.ts, due.ts and wake.ts do what a row says, and know no kind by name.
 import type { RescheduleGrant } from "../../../contract/protocol.ts";
+import type { Suspension } from "../../../contract/steps.ts";
 import type { WaitingOn } from "../../../contract/views/common.ts";
 import { NEVER } from "../../kernel/storage/store.ts";
 import { formatDuration } from "../../kernel/time/duration.ts";
@@ -22,6 +23,8 @@ export interface Wait {
   until?: number;
   givesUpAt?: number;
   reason?: string;
+  /** The step that waits. Its code goes on when the wait ends, or when an answer comes to any of its waits. */
+  step?: string;
 }
 
 type Terms = Omit<Wait, "kind" | "since"> & { since?: number };
@@ -34,7 +37,7 @@ export interface WaitRow<Input> {
   /** A TaskObject's wake-up ends it. If it is cancelled, that object is told. */
   isWokenByGuard?: true;
   /** At `dueAt` it is queued again, unless this gives an ending. */
-  whenDue?(task: WaitingTask, wait: Terms): Ending;
+  whenDue?(task: WaitingTask, wait: Terms): Ending | undefined;
   explain(task: WaitingTask, wait: Terms): string;
 }
 
@@ -57,6 +60,19 @@ const untilGranted = ({ tries, timeoutAt }: WaitingTask, now: number, grant: Res
   dueAt: Math.min(grant.wakeAtMs + WAKE_BACKSTOP_MS, timeoutAt),
   until: grant.wakeAtMs,
   givesUpAt: grant.timeoutAtMs,
+});
+
+/** A row that a step shares with the task of the same kind. The task ends with the wait, and the step's code goes on. */
+const shared = (rule: WaitRow<void>): WaitRow<Suspension | undefined> => ({
+  ...rule,
+  begin: (task, now, suspension) => (suspension ? untilResumed(task, now, suspension) : rule.begin(task, now)),
+  whenDue: (task, wait) => (wait.step === undefined ? rule.whenDue?.(task, wait) : undefined),
+  explain: (task, wait) => wait.reason ?? rule.explain(task, wait),
+});
+
+const untilResumed = (task: WaitingTask, _now: number, { kind: _kind, ...terms }: Suspension): Terms => ({
+  ...terms,
+  dueAt: Math.min(terms.dueAt, task.timeoutAt),
 });
 
 interface Parking {
@@ -86,14 +102,14 @@ export const waits = {
     isWokenByGuard: true,
     explain: ({ tries }) => `Not yet, after ${plural(tries.pokes, "poke")}.`,
   }),
-  sleep: row({
+  sleep: shared({
     state: "waiting",
     shownAs: "sleep",
     begin: ({ spec }, now) => ({ dueAt: now + (spec?.waitMs ?? 0), until: now + (spec?.waitMs ?? 0) }),
     whenDue: () => ({ state: "success" }),
     explain: () => "It is sleeping.",
   }),
-  event: row({
+  event: shared({
     state: "waiting",
     shownAs: "event",
     begin({ spec }, now) {
@@ -102,6 +118,14 @@ export const waits = {
     },
     whenDue: timedOut,
     explain: () => "Its event has not come.",
+  }),
+  poll: row({ state: "waiting", shownAs: "sensor", begin: untilResumed, explain: givenReason }),
+  run: row({ state: "waiting", shownAs: "run", begin: untilResumed, explain: givenReason }),
+  stopping: row<{ until: number }>({
+    state: "waiting",
+    shownAs: "upstream",
+    begin: (_task, _now, { until }) => ({ dueAt: until, until }),
+    explain: () => "A task before it was stopped, and its code may still be running.",
   }),
   circuit: row<Parking>({
     state: "waiting",

@@ -1,4 +1,5 @@
 import type { Job } from "../../../contract/protocol.ts";
+import type { DagMessage } from "../../../contract/steps.ts";
 import type { ObjectState } from "../../kernel/storage/object-state.ts";
 import { dueRange, firstTime, listJson, NEVER, putJson, readJson, sortable } from "../../kernel/storage/store.ts";
 import { keys } from "../storage/keys.ts";
@@ -12,7 +13,7 @@ export interface StoredJob {
   paramsOf?: number;
 }
 
-/** Work that changes no task's state: callbacks, alerts and asset updates. Each is stored until it has run once. */
+/** Work that changes no task's state: callbacks, alerts and word to other DAGs. Each is stored until it has run once. */
 export class Jobs {
   readonly #state: ObjectState;
   /** The routed queues that have ever had a job. */
@@ -41,6 +42,10 @@ export class Jobs {
       paramsOf,
       life: job.type === "alert" ? this.#state.life : undefined,
     });
+  }
+
+  send(to: string, message: DagMessage): void {
+    this.add({ type: "message", to, message });
   }
 
   /** Returns its key. */

@@ -21,3 +21,6 @@ export function readEventKey(secret: string, key: string): UrlOrigin | undefined
   const origin = { round: Number(round), taskId, mapIndex: Number(mapIndex), clears: Number(clears) };
   return isSameSecret(makeEventKey(secret, origin), key) ? origin : undefined;
 }
+
+/** One for each step's name in each run, from the DAG's one secret. */
+export const stepSecret = (secret: string, runSeq: number, step: string): string => `${secret}/${runSeq}/${step}`;

@@ -7,35 +7,74 @@ function timeoutError(what: string, limitMs: number): Error {
   });
 }
 
+/** For a wait that is under way. Once it is over, these do nothing. */
+export interface LimitedWait {
+  /** Rejects, and aborts the code. */
+  stop(reason: Error): void;
+  /** Resolves with nothing, and leaves the code as it is. */
+  end(): void;
+  /** The limit counts afresh. */
+  renew(limitMs: number): void;
+}
+
 export interface TimeLimit {
   limitMs: number;
   what: string;
   abort: (reason: Error) => void;
-  /** Gets a function that ends the wait early. */
-  onWait?: (stop: (reason: Error) => void) => void;
+  onWait?: (wait: LimitedWait) => void;
+}
+
+class Wait implements LimitedWait {
+  readonly #runtime: Pick<Runtime, "setTimer">;
+  readonly #limit: TimeLimit;
+  readonly #ended = Promise.withResolvers<unknown>();
+  #cancel: (() => void) | undefined;
+
+  constructor(runtime: Pick<Runtime, "setTimer">, limit: TimeLimit) {
+    this.#runtime = runtime;
+    this.#limit = limit;
+  }
+
+  for(result: PromiseLike<unknown>): Promise<unknown> {
+    this.#arm(this.#limit.limitMs);
+    result.then(
+      (value) => this.end(value),
+      (error: unknown) => this.#disarm() && this.#ended.reject(error),
+    );
+    return this.#ended.promise;
+  }
+
+  stop(reason: Error): void {
+    if (!this.#disarm()) return;
+    this.#ended.reject(reason);
+    this.#limit.abort(reason);
+  }
+
+  end(value?: unknown): void {
+    if (this.#disarm()) this.#ended.resolve(value);
+  }
+
+  renew(limitMs: number): void {
+    if (this.#disarm()) this.#arm(limitMs);
+  }
+
+  #arm(limitMs: number): void {
+    this.#cancel = this.#runtime.setTimer(limitMs, () => this.stop(timeoutError(this.#limit.what, limitMs)));
+  }
+
+  /** Returns whether it was still waiting. */
+  #disarm(): boolean {
+    const cancel = this.#cancel;
+    this.#cancel = undefined;
+    cancel?.();
+    return cancel !== undefined;
+  }
 }
 
 /** Waits for what user code returned, but not past the limit: code that ignores its signal is left behind. */
-export function withinLimit(
-  runtime: Pick<Runtime, "setTimer">,
-  result: unknown,
-  { limitMs, what, abort, onWait }: TimeLimit,
-): unknown {
+export function withinLimit(runtime: Pick<Runtime, "setTimer">, result: unknown, limit: TimeLimit): unknown {
   if (typeof (result as PromiseLike<unknown> | undefined)?.then !== "function") return result;
-  return new Promise((resolve, reject) => {
-    const stop = (reason: Error): void => {
-      cancel();
-      reject(reason);
-      abort(reason);
-    };
-    const cancel = runtime.setTimer(limitMs, () => stop(timeoutError(what, limitMs)));
-    onWait?.(stop);
-    const ending =
-      (end: (value: unknown) => void) =>
-      (value: unknown): void => {
-        cancel();
-        end(value);
-      };
-    (result as PromiseLike<unknown>).then(ending(resolve), ending(reject));
-  });
+  const wait = new Wait(runtime, limit);
+  limit.onWait?.(wait);
+  return wait.for(result as PromiseLike<unknown>);
 }

@@ -29,7 +29,7 @@ const isObject = (value: unknown): value is object => typeof value === "object" 
 const isError = (value: unknown): value is Error =>
   isInstance(value, Error) || orElse(() => Object.prototype.toString.call(value) === "[object Error]", false);
 
-const fieldOf = (value: unknown, name: string): unknown =>
+export const fieldOf = (value: unknown, name: string): unknown =>
   orElse((): unknown => (isObject(value) ? Reflect.get(value, name) : undefined), undefined);
 
 /** Only the host is named, since a path or a query can hold a credential. */

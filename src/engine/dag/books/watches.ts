@@ -1,0 +1,36 @@
+import type { Asker } from "../../../contract/steps.ts";
+import type { ObjectState } from "../../kernel/storage/object-state.ts";
+import { listJson, NEVER, putJson } from "../../kernel/storage/store.ts";
+import { prefixes, sortableDate } from "../storage/keys.ts";
+
+const prefixOf = (logicalDate: number): string => `${prefixes.watches}${sortableDate(logicalDate)}/`;
+const keyOf = (logicalDate: number, { dagId, id, step }: Asker): string =>
+  `${prefixOf(logicalDate)}${dagId}/${id}/${encodeURIComponent(step)}`;
+
+/** The tasks of other DAGs that wait for one of this DAG's runs to succeed, by its logical date. */
+export class Watches {
+  readonly #state: ObjectState;
+  /** So that a run's end looks nothing up in a DAG that nobody waits for. */
+  #mayHaveAny: boolean | undefined;
+
+  constructor(state: ObjectState) {
+    this.#state = state;
+  }
+
+  add(logicalDate: number, asker: Asker): void {
+    putJson(this.#state.store, keyOf(logicalDate, asker), asker);
+    this.#mayHaveAny = true;
+  }
+
+  remove(logicalDate: number, asker: Asker): void {
+    this.#state.store.delete(keyOf(logicalDate, asker));
+  }
+
+  take(logicalDate: number): Asker[] {
+    const { store } = this.#state;
+    if (!(this.#mayHaveAny ??= store.list({ prefix: prefixes.watches, limit: 1 }).length > 0)) return [];
+    const rows = listJson<Asker>(store, { prefix: prefixOf(logicalDate), limit: NEVER });
+    for (const [key] of rows) store.delete(key);
+    return rows.map(([, asker]) => asker);
+  }
+}
