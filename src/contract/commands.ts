@@ -28,7 +28,11 @@ export interface NewRun {
   /** Checked JSON. */
   params: string;
   logicalDateMs?: number;
+  /** A webhook's. */
   key?: string;
+  runAtMs?: number;
+  /** Checked, and added to those that the DAG gives. */
+  labels?: Record<string, string>;
 }
 
 interface Acted {

@@ -13,6 +13,7 @@ import { describeRun } from "../engine/dag/read/runs.ts";
 import { settle } from "../engine/dag/settle.ts";
 import { STANDBY_MS } from "../engine/dag/work/dispatcher.ts";
 import type { ObjectStorage, Runtime } from "../engine/kernel/runtime.ts";
+import { createMask } from "../engine/kernel/secrets/mask.ts";
 import { Committer } from "./committer.ts";
 import { handlersFor, type Handlers } from "./handlers.ts";
 import { HistorySender } from "./history-sender.ts";
@@ -29,7 +30,12 @@ export class DagHost {
   readonly #standbys: Waiters<ExchangeReply>;
   readonly #handlers: Handlers<DagCommands>;
 
-  constructor(dagId: string, storage: ObjectStorage, runtime: Runtime, { dags, pools, settings }: Definitions) {
+  constructor(
+    dagId: string,
+    storage: ObjectStorage,
+    runtime: Runtime,
+    { dags, pools, settings, unmasked }: Definitions,
+  ) {
     this.#dagId = dagId;
     this.#storage = storage;
     this.#runtime = runtime;
@@ -39,6 +45,7 @@ export class DagHost {
       pools,
       settings,
       randomId: () => runtime.randomId(),
+      mask: (text: string) => createMask(runtime.env, unmasked)(text),
       hasRunners: (lane: string) => runtime.hasRunners(lane),
       sizeBytes: () => storage.sizeBytes(),
     };

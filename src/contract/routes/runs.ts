@@ -16,6 +16,11 @@ const triggerBody = z
     runId: z.string().nullish().describe("Makes the request safe to repeat. A random id, if left out."),
     params: z.unknown().optional(),
     logicalDate: timeInput.nullish(),
+    runAt: timeInput.nullish().describe("The run stays queued until then. It is also the default logical date."),
+    labels: z
+      .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+      .nullish()
+      .describe("Text to find the run by, besides the labels that its DAG gives it."),
   })
   .meta({ id: "Trigger" });
 export type TriggerRequest = z.input<typeof triggerBody>;

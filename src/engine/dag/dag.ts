@@ -34,6 +34,8 @@ export interface DagContext {
   pools: ReadonlyMap<string, PoolSpec>;
   settings: Settings;
   randomId: () => string;
+  /** Hides the Worker's secrets in what users' functions throw. */
+  mask: (text: string) => string;
   hasRunners: (lane: string) => boolean;
   sizeBytes: () => number;
 }
@@ -46,6 +48,7 @@ export class Dag extends ObjectState {
   readonly settings: Settings;
   readonly usedPools: [name: string, spec: PoolSpec][];
   readonly randomId: () => string;
+  readonly mask: (text: string) => string;
   readonly hasRunners: (lane: string) => boolean;
   readonly dependsOnPast: boolean;
 
@@ -84,7 +87,7 @@ export class Dag extends ObjectState {
   constructor(
     store: Store,
     now: number,
-    { dagId, spec, pools, settings, randomId, hasRunners, sizeBytes }: DagContext,
+    { dagId, spec, pools, settings, randomId, mask, hasRunners, sizeBytes }: DagContext,
   ) {
     super(store, now, settings.sizes);
     const tasks = spec?.tasks ?? [];
@@ -94,6 +97,7 @@ export class Dag extends ObjectState {
     this.settings = settings;
     this.usedPools = [...pools].filter(([name]) => tasks.some((task) => task.pool === name));
     this.randomId = randomId;
+    this.mask = mask;
     this.hasRunners = hasRunners;
     this.dependsOnPast = tasks.some((task) => task.dependsOnPast);
 

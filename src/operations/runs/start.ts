@@ -6,6 +6,7 @@ import type { RunView } from "../../contract/views/run.ts";
 import type { DagDefinition } from "../../define/definition.ts";
 import { checkParams } from "../../define/params/check.ts";
 import { Refusal } from "../../engine/kernel/refusal.ts";
+import { checkLabels } from "../../engine/kernel/values/labels.ts";
 import { show } from "../../engine/kernel/values/show.ts";
 import { findDag } from "../inputs/names.ts";
 import { checkRunId } from "../inputs/run-ids.ts";
@@ -18,11 +19,17 @@ interface StartedRun {
   created: boolean;
 }
 
-function checkRun(service: Service, dag: DagDefinition, { runId, params, logicalDate }: TriggerRequest): NewRun {
+function checkRun(
+  service: Service,
+  dag: DagDefinition,
+  { runId, params, logicalDate, runAt, labels }: TriggerRequest,
+): NewRun {
   return {
     runId: runId == null ? `manual__${service.randomId()}` : checkRunId(runId),
     params: checkParams(dag, params ?? undefined, { strict: true }),
     logicalDateMs: logicalDate == null ? undefined : readTime("logicalDate", logicalDate, dag.timezone),
+    runAtMs: runAt == null ? undefined : readTime("runAt", runAt, dag.timezone),
+    labels: labels == null ? undefined : checkLabels(labels),
   };
 }
 

@@ -48,7 +48,11 @@ export interface RunHeader {
   /** Set once `maxConsecutiveFailedRuns` has counted it: which failure of the DAG it was, or 0. */
   failureNumber?: number;
 
+  /** "" in a DAG with a `key` that has given none. */
   key?: string;
+  priority?: number;
+  labels?: Record<string, string>;
+  runAt?: number;
   /** Its place among the runs with its key, and in the queue of runs. */
   keyEntry?: string;
   queueEntry?: string;
