@@ -35,8 +35,12 @@ describe("at 5,000 tasks", () => {
     await bide.api.markTask("wide", "followed", "first", { state: "failed" });
     await node.getByText("Upstream failed").waitFor();
     await bide.api.getRun("wide", "followed", wait);
+    await page.route("**/progress?*", (route) => route.abort());
     await page.getByRole("group", { name: "Tasks over time" }).evaluate((rows) => rows.scrollTo(0, rows.scrollHeight));
     await page.getByTitle("task-4999: Upstream failed").waitFor();
+    await page.getByText("This may be out of date.").waitFor();
+    expect(await node.count()).toBe(1);
+    await page.unrouteAll();
 
     await press(page, "Clear run");
     await page.getByLabel("Only what failed").uncheck();

@@ -9,6 +9,7 @@ import { itemsWaitIn } from "../format/states.ts";
 import { api, POLL_MS } from "./api.ts";
 import { withItemWait } from "./item-wait.ts";
 import { useRunDetail } from "./queries.ts";
+import type { QueryState } from "./use-steady-error.ts";
 
 /** A run of no more tasks is read whole, which saves it a request. */
 const SMALL_RUN = 40;
@@ -58,7 +59,7 @@ async function readProgress(run: Run, tasks: number[], blockers: number): Promis
 }
 
 interface RunProgress {
-  progress: UseQueryResult<Progress>;
+  progress: QueryState<Progress>;
   graph: UseQueryResult<GraphTask[]>;
   drawn: DrawnTasks;
 }
@@ -66,7 +67,9 @@ interface RunProgress {
 /** `blockers` is how many of them are shown. */
 export function useRunProgress(run: Run, blockers: number): RunProgress {
   const { dagId, runId } = run;
-  const [graphId, setGraphId] = useState<number>();
+  // Scrolling asks another question, and the last answer must outlast a failure of that too.
+  const [data, keep] = useState<Progress>();
+  const graphId = data?.graphId;
   const graph = useQuery({
     queryKey: ["graph", dagId, runId, graphId],
     queryFn: async () => (await api.getRunGraph(dagId, runId)).items,
@@ -84,8 +87,7 @@ export function useRunProgress(run: Run, blockers: number): RunProgress {
       : followed.flatMap((taskId) => places.get(taskId) ?? []).slice(0, limits.pageSize);
   const asked = Math.min(Math.max(blockers, MAPS_EXPLAINED), limits.tasksPerDag);
   const progress = useRunDetail(run, ["progress", tasks, asked], () => readProgress(run, tasks, asked));
-  const { data } = progress;
-  if (data && data.graphId !== graphId) setGraphId(data.graphId);
+  if (progress.data && progress.data !== data) keep(progress.data);
   const drawn = useMemo(() => {
     const states = statesOf(data?.taskStates ?? "");
     return {
@@ -94,5 +96,5 @@ export function useRunProgress(run: Run, blockers: number): RunProgress {
       instances: new Map(data?.items.map((instance) => [instance.taskId, instance])),
     };
   }, [follow, places, data]);
-  return { progress, graph, drawn };
+  return { progress: { data, error: progress.error, errorUpdateCount: progress.errorUpdateCount }, graph, drawn };
 }
