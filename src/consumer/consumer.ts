@@ -9,6 +9,7 @@ import {
   type Report,
 } from "../contract/protocol.ts";
 import { CallClock } from "./call-clock.ts";
+import { despiteOverload } from "./despite-overload.ts";
 import { Guards } from "./guards.ts";
 import type { Invocation } from "./invocation.ts";
 import { runJob } from "./jobs.ts";
@@ -152,7 +153,9 @@ export class Consumer {
     const cancelStop =
       request.held.length > 0 ? invocation.runtime.setTimer(safeForMs, () => this.#stopAll()) : undefined;
     try {
-      return await invocation.withRetries(RETRY_DELAYS_MS, () => this.#call(request));
+      return await despiteOverload(invocation, request, () =>
+        invocation.withRetries(RETRY_DELAYS_MS, () => this.#call(request)),
+      );
     } catch (error) {
       invocation.logFailure("exchange_failed", error, { dagId });
       this.#jobs = [];
@@ -201,7 +204,8 @@ export class Consumer {
     this.#jobs.push(...reply.jobs);
     this.#alone ||= reply.alone === true;
     this.#mustReport = this.#reports.some(isCountedFailure);
-    this.#startMore(this.#place.guards.takeForeseen(reply));
+    // A reply has `pools` whenever one of its leases has a guard to ask.
+    this.#startMore(reply.pools && this.#place.guards.takeForeseen(reply));
   }
 
   /** `closed` has the circuits that are known to be closed at this moment. */

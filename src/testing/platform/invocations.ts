@@ -87,7 +87,7 @@ export class Invocations {
     const { clock, meter } = this.#around;
     meter.counts.requests++;
     meter.runnerTime.start();
-    const process = new Process("runner", name.dagId, clock);
+    const process = new Process("runner", name.lane, clock);
     void this.#invoke(
       process,
       () => this.#handlers.runner(process, name),
