@@ -57,6 +57,7 @@ const methods = (send: Send) =>
     /** Newest first. With `dagId`, the list includes all that was done before the call, or else is marked `stale`. */
     listRuns: ({ dagId, ...query }: Query<"listRuns"> = {}) =>
       dagId === undefined ? send("GET /api/v1/runs", { query }) : send(`GET ${DAG}/runs`, { dagId, query }),
+    listKeys: (dagId: string, query?: Query<"listKeys">) => send(`GET ${DAG}/keys`, { dagId, query }),
     getRun: (dagId: string, runId: string, query?: Query<"getRun">) => send(`GET ${RUN}`, { dagId, runId, query }),
     getRunGraph: (dagId: string, runId: string) => send(`GET ${RUN}/graph`, { dagId, runId }),
     getRunProgress: (dagId: string, runId: string, query?: Query<"getRunProgress">) =>
@@ -70,6 +71,8 @@ const methods = (send: Send) =>
     deleteRun: (dagId: string, runId: string) => send(`DELETE ${RUN}`, { dagId, runId }),
     sendEvent: (dagId: string, runId: string, taskId: string, value: unknown, query?: Query<"sendEvent">) =>
       send(`POST ${RUN}/events/{taskId}`, { dagId, runId, taskId, query, body: value }),
+    updateAsset: (name: string, body?: Body<"updateAsset">) =>
+      send("POST /api/v1/assets/{name}/updates", { name, body }),
 
     listTaskInstances: (dagId: string, runId: string, query?: Query<"listTaskInstances">) =>
       send(`GET ${RUN}/taskInstances`, { dagId, runId, query }),

@@ -48,7 +48,8 @@ function refuseNonFinite(key: string, value: unknown): unknown {
 function queryString(query: object): string {
   const search = new URLSearchParams();
   for (const [name, value] of Object.entries(query) as [string, QueryValue][]) {
-    if (value !== undefined && value !== null) search.set(name, String(value));
+    // A list repeats its parameter, since a label may hold a comma.
+    for (const each of [value ?? []].flat()) search.append(name, String(each));
   }
   return search.size > 0 ? `?${search.toString()}` : "";
 }

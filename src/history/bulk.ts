@@ -16,17 +16,27 @@ const names = (columns: SQLiteColumn[]): string => columns.map((column) => `"${c
 const fromParameter = (columns: SQLiteColumn[]): string =>
   `select ${columns.map((_, position) => `value ->> ${position}`).join(", ")} from json_each(?)`;
 
-/** A stored row is replaced only by one that is higher in `newerBy`. Without that column, it is never replaced. */
+/** For a statement that is written out. Its one parameter is a JSON list of the rows. */
+export const bulkStatement = <Row extends (string | number)[]>(text: string): BulkStatement<Row> => ({
+  text,
+  encode: (row) => JSON.stringify(row),
+});
+
+/**
+ * A stored row is replaced only by one that is higher in `newerBy`. Without that column, it is never replaced.
+ * The columns in `kept` stay as they were first written.
+ */
 export function bulkInsert<Table extends SQLiteTable>(
   table: Table,
   newerBy?: SQLiteColumn,
+  kept: SQLiteColumn[] = [],
 ): BulkStatement<Table["$inferInsert"]> {
   const { name, columns, primaryKeys } = getTableConfig(table);
   const fields = Object.keys(getTableColumns(table));
-  // Setting a key column, even to the value it has, would write every index entry again.
-  const key = new Set(primaryKeys.flatMap((primaryKey) => primaryKey.columns.map((column) => column.name)));
+  // Setting a column, even to the value it has, writes each index entry that holds it again.
+  const unset = new Set([...primaryKeys.flatMap((key) => key.columns), ...kept].map((column) => column.name));
   const changes = columns
-    .filter((column) => !column.primary && !key.has(column.name))
+    .filter((column) => !column.primary && !unset.has(column.name))
     .map((column) => `"${column.name}" = excluded."${column.name}"`);
   const onConflict = newerBy
     ? `do update set ${changes.join(", ")} where excluded."${newerBy.name}" > "${newerBy.name}"`
@@ -40,10 +50,9 @@ export function bulkInsert<Table extends SQLiteTable>(
 
 /** `columns` must start the table's primary key. A row is their values. */
 export function bulkDelete(table: SQLiteTable, columns: SQLiteColumn[]): BulkStatement<(string | number)[]> {
-  return {
-    text: `delete from ${getTableConfig(table).name} where (${names(columns)}) in (${fromParameter(columns)})`,
-    encode: (row) => JSON.stringify(row),
-  };
+  return bulkStatement(
+    `delete from ${getTableConfig(table).name} where (${names(columns)}) in (${fromParameter(columns)})`,
+  );
 }
 
 export class BulkBatch {

@@ -46,4 +46,18 @@ export const migrations: { name: string; statements: string[] }[] = [
     name: "0003_bide_run_idle_time.sql",
     statements: ["ALTER TABLE `runs` ADD `idle_ms` integer;"],
   },
+  {
+    name: "0004_bide_find_runs.sql",
+    statements: [
+      "CREATE TABLE `run_labels` (\n\t`dag_id` text NOT NULL,\n\t`run_seq` integer NOT NULL,\n\t`label` text NOT NULL,\n\t`logical_date` text NOT NULL,\n\tPRIMARY KEY(`dag_id`, `label`, `logical_date`, `run_seq`)\n) WITHOUT ROWID;",
+      "DROP INDEX `runs_by_date`;",
+      "DROP INDEX `runs_by_dag_state`;",
+      "ALTER TABLE `runs` ADD `priority` real;",
+      "ALTER TABLE `runs` ADD `labels` text;",
+      "ALTER TABLE `runs` ADD `run_at` text;",
+      "CREATE INDEX `runs_by_id` ON `runs` (`dag_id`,run_id collate nocase);",
+      "CREATE INDEX `runs_by_key` ON `runs` (`dag_id`,ordering_key collate nocase,`ordering_key`) WHERE ordering_key is not null;",
+      "CREATE INDEX `runs_by_dag_state` ON `runs` (`dag_id`,`state`,`logical_date`,`run_seq`,`ordering_key`,`created_at`,`run_at`) WHERE state <> 'success';",
+    ],
+  },
 ];

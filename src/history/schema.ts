@@ -1,7 +1,7 @@
 // D1 bills each row and each index entry, when it is written and again when it is deleted. So every table is
 // WITHOUT ROWID (drizzle cannot say so: scripts/generate-migrations.ts adds it), and most indexes are partial.
 import { sql } from "drizzle-orm";
-import { index, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
+import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
 import type { CircuitSnapshot, DagStatus, LogLine, RunRecord, StoredInstance } from "../contract/history.ts";
 import type { RescheduleSource, RunState, RunTrigger, TaskCounts, TaskState } from "../contract/states.ts";
 import type { ErrorView } from "../contract/views/common.ts";
@@ -41,6 +41,10 @@ export const runs = sqliteTable(
     idleMs: integer("idle_ms"),
     note: text("note"),
     key: text("ordering_key"),
+    /** Null stands for 0. */
+    priority: real("priority"),
+    labels: text("labels", { mode: "json" }).$type<Record<string, string>>(),
+    runAt: text("run_at"),
     backfillId: text("backfill_id"),
     late: integer("late", { mode: "boolean" }).notNull(),
     taskCounts: text("task_counts", { mode: "json" }).$type<TaskCounts>().notNull(),
@@ -52,16 +56,35 @@ export const runs = sqliteTable(
   },
   (run) => [
     primaryKey({ columns: [run.dagId, run.logicalDate, run.runSeq] }),
+    // The one entry that every run pays for. So there is none by date: a list of all DAGs merges their own lists.
+    index("runs_by_id").on(run.dagId, sql`run_id collate nocase`),
     // Each index goes on with the primary key, so it keeps its runs in order of date.
-    index("runs_by_date").on(run.logicalDate),
+    index("runs_by_key")
+      .on(run.dagId, sql`ordering_key collate nocase`, run.key)
+      .where(sql`ordering_key is not null`),
     index("runs_by_state").on(run.state, run.logicalDate).where(unsuccessful),
-    index("runs_by_dag_state").on(run.dagId, run.state).where(unsuccessful),
+    // The last three cost no row, and let the queues by key be counted from the index alone.
+    index("runs_by_dag_state")
+      .on(run.dagId, run.state, run.logicalDate, run.runSeq, run.key, run.createdAt, run.runAt)
+      .where(unsuccessful),
     index("runs_failed").on(run.endedAt, run.state).where(endedBadly),
     index("runs_late").on(run.late, run.logicalDate).where(isLate),
     index("runs_waiting")
       .on(run.waitingSince)
       .where(sql`waiting_since is not null`),
   ],
+);
+
+/** An index of `runs.labels`, which SQLite cannot keep itself. */
+export const runLabels = sqliteTable(
+  "run_labels",
+  {
+    ...ofRun,
+    /** As `name:value`. */
+    label: text("label").notNull(),
+    logicalDate: text("logical_date").notNull(),
+  },
+  (row) => [primaryKey({ columns: [row.dagId, row.label, row.logicalDate, row.runSeq] })],
 );
 
 export const instancePages = sqliteTable(

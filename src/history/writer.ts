@@ -1,5 +1,5 @@
 import type { DeleteRunRecord, HistoryRecord, RunRecord } from "../contract/history.ts";
-import { BulkBatch, bulkDelete, bulkInsert } from "./bulk.ts";
+import { BulkBatch, bulkDelete, bulkInsert, bulkStatement } from "./bulk.ts";
 import { ensureMigrated } from "./migrate.ts";
 import {
   audit,
@@ -10,12 +10,14 @@ import {
   logChunks,
   replacedTries,
   reschedules,
+  runLabels,
   runs,
   skippedTicks,
 } from "./schema.ts";
 
 const put = {
-  run: bulkInsert(runs, runs.version),
+  run: bulkInsert(runs, runs.version, [runs.runId, runs.key]),
+  label: bulkInsert(runLabels),
   instances: bulkInsert(instancePages, instancePages.version),
   try: bulkInsert(replacedTries),
   reschedule: bulkInsert(reschedules),
@@ -26,6 +28,21 @@ const put = {
   circuit: bulkInsert(circuits, circuits.version),
   circuitEvent: bulkInsert(circuitEvents),
 };
+
+type RunKey = [dagId: string, logicalDate: string, runSeq: number];
+
+/** A run whose `key` function threw gets its key after its first record. */
+const setKey = bulkStatement<[...RunKey, key: string]>(`
+  update runs set ordering_key = given.value ->> 3 from json_each(?) as given
+  where (dag_id, logical_date, run_seq) = (given.value ->> 0, given.value ->> 1, given.value ->> 2)
+    and ordering_key is null`);
+
+/** Before the run's own row goes, which names them. */
+const deleteLabels = bulkStatement<RunKey>(`
+  delete from run_labels where (dag_id, label, logical_date, run_seq) in (
+    select dag_id, label.key || ':' || label.value, logical_date, run_seq
+    from json_each(?) as given cross join runs cross join json_each(runs.labels) as label
+    where (dag_id, logical_date, run_seq) = (given.value ->> 0, given.value ->> 1, given.value ->> 2))`);
 
 const deleteRun = bulkDelete(runs, [runs.dagId, runs.logicalDate, runs.runSeq]);
 
@@ -51,7 +68,7 @@ export async function writeHistory(db: D1Database, records: HistoryRecord[]): Pr
 function addRecord(batch: BulkBatch, record: Exclude<HistoryRecord, DeleteRunRecord>): void {
   switch (record.kind) {
     case "run":
-      return batch.add(put.run, runRow(record));
+      return addRun(batch, record);
     case "instances":
       return batch.add(put.instances, record);
     case "try":
@@ -75,6 +92,16 @@ function addRecord(batch: BulkBatch, record: Exclude<HistoryRecord, DeleteRunRec
   }
 }
 
+function addRun(batch: BulkBatch, record: RunRecord): void {
+  const row = runRow(record);
+  const { dagId, logicalDate, runSeq, key, labels } = row;
+  batch.add(put.run, row);
+  if (key) batch.add(setKey, [dagId, logicalDate, runSeq, key]);
+  for (const [name, value] of Object.entries(labels ?? {})) {
+    batch.add(put.label, { dagId, label: `${name}:${value}`, logicalDate, runSeq });
+  }
+}
+
 function runRow({ summary, runSeq, version, graphId, taskStates, longestWait }: RunRecord): typeof runs.$inferInsert {
   return {
     runSeq,
@@ -90,6 +117,7 @@ function runRow({ summary, runSeq, version, graphId, taskStates, longestWait }: 
 }
 
 function addDeletion(batch: BulkBatch, { dagId, runSeq, logicalDate }: DeleteRunRecord): void {
+  batch.add(deleteLabels, [dagId, logicalDate, runSeq]);
   batch.add(deleteRun, [dagId, logicalDate, runSeq]);
   for (const statement of deleteParts) batch.add(statement, [dagId, runSeq]);
 }

@@ -1,12 +1,14 @@
 import type { TriggerRequest } from "../contract/routes/runs.ts";
 import type { InstanceView } from "../contract/views/instance.ts";
 import type { RunView } from "../contract/views/run.ts";
+import type { Asset } from "../define/asset.ts";
 import type { DagHandle } from "../define/dag/types.ts";
 import type { Definitions } from "../define/definition.ts";
 import type { ParamsInputOf } from "../define/handles.ts";
 import type { Duration } from "../define/options/kinds.ts";
 import type { Runtime } from "../engine/kernel/runtime.ts";
 import { ask } from "./index.ts";
+import { assetName } from "./inputs/names.ts";
 import { timeText } from "./inputs/times.ts";
 import { createService } from "./service.ts";
 
@@ -20,6 +22,10 @@ export type RunOptions<Params = unknown> = {
   /** Makes the call safe to repeat. A random id, if left out. */
   runId?: string;
   logicalDate?: string | Date;
+  /** The run stays queued until then. It is also the default logical date. */
+  runAt?: string | Date;
+  /** Text to find the run by, besides the labels that its DAG gives it. */
+  labels?: Record<string, string | number | boolean>;
 } & (Record<never, never> extends Params ? { params?: Params } : { params: Params });
 
 interface Wait {
@@ -48,13 +54,23 @@ export interface RunClient<Dags extends AnyDags = AnyDags> {
     taskId: string,
     options?: { mapIndex?: number },
   ): Promise<InstanceView>;
-  sendEvent(dagId: DagId<Dags>, runId: string, taskId: string, value?: unknown): Promise<{ created: boolean }>;
+  /** `step` names a `step.waitForEvent`, and `mapIndex` the item that waits in it. */
+  sendEvent(
+    dagId: DagId<Dags>,
+    runId: string,
+    taskId: string,
+    value?: unknown,
+    options?: { step?: string; mapIndex?: number },
+  ): Promise<{ created: boolean }>;
   cancelRun(dagId: DagId<Dags>, runId: string, options?: { note?: string }): Promise<RunView>;
+  /** Says that something outside has updated an asset. `id` makes the call safe to repeat. */
+  updateAsset(asset: Asset | string, options?: { id?: string }): Promise<{ dagIds: string[] }>;
 }
 
-const toBody = ({ logicalDate, ...run }: RunOptions): TriggerRequest => ({
+export const triggerBody = ({ logicalDate, runAt, ...run }: RunOptions): TriggerRequest => ({
   ...run,
   logicalDate: logicalDate && timeText(logicalDate),
+  runAt: runAt && timeText(runAt),
 });
 
 export function createRunClient<Dags extends AnyDags = AnyDags>(
@@ -64,15 +80,16 @@ export function createRunClient<Dags extends AnyDags = AnyDags>(
   const scope = { ...createService(runtime, definitions), actor: "code" };
   const client: RunClient = {
     async trigger(dagId: string, { wait, ...run }: RunOptions & Wait = {}) {
-      return (await ask(scope, "trigger", { dagId, query: { wait }, body: toBody(run) })).run;
+      return (await ask(scope, "trigger", { dagId, query: { wait }, body: triggerBody(run) })).run;
     },
     async triggerBatch(dagId: string, runs: readonly RunOptions[], query?: Wait) {
-      return (await ask(scope, "triggerBatch", { dagId, query, body: { runs: runs.map(toBody) } })).items;
+      return (await ask(scope, "triggerBatch", { dagId, query, body: { runs: runs.map(triggerBody) } })).items;
     },
     getRun: (dagId, runId, query) => ask(scope, "getRun", { dagId, runId, query }),
     getTaskInstance: (dagId, runId, taskId, query) => ask(scope, "getTaskInstance", { dagId, runId, taskId, query }),
-    sendEvent: (dagId, runId, taskId, body) => ask(scope, "sendEvent", { dagId, runId, taskId, body }),
+    sendEvent: (dagId, runId, taskId, body, query) => ask(scope, "sendEvent", { dagId, runId, taskId, query, body }),
     cancelRun: (dagId, runId, body) => ask(scope, "cancelRun", { dagId, runId, body }),
+    updateAsset: (asset, body) => ask(scope, "updateAsset", { name: assetName(asset), body }),
   };
   return client as RunClient<Dags>;
 }

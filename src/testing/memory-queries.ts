@@ -1,8 +1,10 @@
 // The kit has no D1. These stand in for the queries that its operations make, and give every list in one page.
 import type { Page } from "../contract/views/common.ts";
+import type { RunSummary } from "../contract/views/run.ts";
 import { iso } from "../engine/kernel/values/text.ts";
 import { listCircuitEvents } from "../history/queries/circuits.ts";
 import { dagStatuses, listSkippedTicks } from "../history/queries/dags.ts";
+import { idStarts, type RunFilter } from "../history/queries/find/filter.ts";
 import {
   type InstanceHistoryQuery,
   listLogs,
@@ -11,6 +13,7 @@ import {
   withLatestTry,
 } from "../history/queries/instances.ts";
 import { listRuns, recentRuns } from "../history/queries/runs.ts";
+import { writeHistory } from "../history/writer.ts";
 import type { Service } from "../operations/service.ts";
 import type { MemoryHistory, RecordOf } from "./platform/history.ts";
 
@@ -31,13 +34,28 @@ const isOf =
     record.taskId === query.taskId &&
     record.mapIndex === query.mapIndex;
 
+/** SQLite folds no other letters. */
+const fold = (text: string): string => text.replaceAll(/[A-Z]/g, (letter) => letter.toLowerCase());
+
+function isFound(run: RunSummary, { dagId, search, key, labels = [] }: RunFilter): boolean {
+  const starts = (text: string | null, start: string): boolean => fold(text ?? "").startsWith(fold(start));
+  const own = Object.entries(run.labels).map(([name, value]) => `${name}:${value}`);
+  return (
+    run.dagId === dagId &&
+    (!key || run.key === key) &&
+    labels.every((label) => own.includes(label)) &&
+    (!search || starts(run.key, search) || idStarts(search).some((start) => starts(run.runId, start)))
+  );
+}
+
 const standIns = new Map([
+  standIn(writeHistory, (history, records) => void history.write(records)),
   standIn(dagStatuses, (history) => new Map(history.read("dag").map(({ dagId, status }) => [dagId, status]))),
   // No answer of the kit shows them.
   standIn(recentRuns, () => new Map()),
   // The latest made comes first, whatever its logical date, since the kit lists runs in the order of their making.
-  standIn(listRuns, (history, { dagId }) => {
-    const records = history.read("run").filter((record) => record.dagId === dagId);
+  standIn(listRuns, (history, query) => {
+    const records = history.read("run").filter(({ summary }) => isFound(summary, query));
     return onePage(
       records.sort((a, b) => b.runSeq - a.runSeq).map(({ summary, longestWait }) => ({ ...summary, longestWait })),
     );

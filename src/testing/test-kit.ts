@@ -1,6 +1,7 @@
 import type { Alert } from "../contract/alert.ts";
 import type { Answer } from "../contract/routes/index.ts";
 import type { BackfillView, Reprocess } from "../contract/views/dag.ts";
+import type { Asset } from "../define/asset.ts";
 import type { DagHandle } from "../define/dag/types.ts";
 import type { TaskContext } from "../define/definition.ts";
 import type { ParamsInputOf } from "../define/handles.ts";
@@ -8,9 +9,10 @@ import type { Duration } from "../define/options/kinds.ts";
 import type { SchedulerOptions } from "../define/scheduler/options.ts";
 import { Refusal } from "../engine/kernel/refusal.ts";
 import { findCircuit } from "../operations/guards/circuit.ts";
-import { findDag, findTask } from "../operations/inputs/names.ts";
+import { assetName, findDag, findTask } from "../operations/inputs/names.ts";
 import { readDuration, readTime, timeText } from "../operations/inputs/times.ts";
 import { syncDag } from "../operations/reading/fresh.ts";
+import { triggerBody } from "../operations/run-client.ts";
 import { Driver, type WorkerLogEntry } from "./driver.ts";
 import { type PlatformOptions, readPlatform } from "./model/options.ts";
 import { allItems, Operator } from "./operator.ts";
@@ -42,6 +44,17 @@ export interface TestRunOptions<Params = unknown> {
   params?: Params;
   runId?: string;
   logicalDate?: string | Date;
+  /** The run stays queued until then. */
+  runAt?: string | Date;
+  labels?: Record<string, string | number | boolean>;
+}
+
+interface TestRunFilter {
+  /** As "name:value". With several, a run must have all. */
+  label?: string | string[];
+  key?: string;
+  /** The start of a run id or of a key. */
+  search?: string;
 }
 
 export interface TestBackfillOptions {
@@ -144,10 +157,9 @@ export class TestKit {
 
   async trigger<Ref extends DagRef>(
     dag: Ref,
-    { logicalDate, ...options }: TestRunOptions<Ref extends string ? unknown : ParamsInputOf<Ref>> = {},
+    options: TestRunOptions<Ref extends string ? unknown : ParamsInputOf<Ref>> = {},
   ): Promise<TestRun> {
-    const body = { ...options, logicalDate: logicalDate && timeText(logicalDate) };
-    const { run } = await this.#operator.ask("trigger", { dagId: idOf(dag), body });
+    const { run } = await this.#operator.ask("trigger", { dagId: idOf(dag), body: triggerBody(options) });
     return this.run(dag, run.runId);
   }
 
@@ -162,14 +174,22 @@ export class TestKit {
     return this.#operator.act((scope) => postEvent(scope, url, value));
   }
 
+  /** Says that something outside has updated an asset. Its runs start once updates have paused for a second. */
+  updateAsset(asset: Asset | string, options?: { id?: string }): Promise<{ dagIds: string[] }> {
+    return this.#operator.ask("updateAsset", { name: assetName(asset), body: options });
+  }
+
   /** A run that exists already, such as a scheduled one. */
   run(dag: DagRef, runId: string): TestRun {
     return new TestRun(this.#driver, idOf(dag), runId);
   }
 
   /** In the order in which they were made. */
-  async runs(dag: DagRef): Promise<Answer<"listDagRuns">["items"]> {
-    return (await allItems((query) => this.#operator.ask("listDagRuns", { dagId: idOf(dag), query }))).reverse();
+  async runs(dag: DagRef, filter: TestRunFilter = {}): Promise<Answer<"listDagRuns">["items"]> {
+    const dagId = idOf(dag);
+    return (
+      await allItems((page) => this.#operator.ask("listDagRuns", { dagId, query: { ...filter, ...page } }))
+    ).reverse();
   }
 
   /** The ticks that got no run, oldest first. */

@@ -15,6 +15,7 @@ const methods = [
   "getTaskInstance",
   "sendEvent",
   "cancelRun",
+  "updateAsset",
 ] satisfies (keyof RunClient)[];
 
 export function entrypointClass<Dags extends readonly DagHandle[]>(

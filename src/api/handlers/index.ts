@@ -9,12 +9,19 @@ import { signIn, signOut } from "./session.ts";
 
 type Handlers = { [Id in RouteId]: (scope: HttpScope, input: Input<Id>) => Answer<Id> | Promise<Answer<Id>> };
 
+/** The checked query has the values of a repeated parameter joined by commas, which a label may hold too. */
+function withEachLabel<Call extends Input<"listRuns">>({ c }: HttpScope, input: Call): Call {
+  return { ...input, query: { ...input.query, label: c.req.queries("label")?.filter((label) => label !== "") } };
+}
+
 export const handlers: Handlers = {
   ...operations,
   signIn,
   signOut,
   me: ({ identity }) => identity as Identity,
   health: () => ({ status: "ok" }),
+  listRuns: (scope, input) => operations.listRuns(scope, withEachLabel(scope, input)),
+  listDagRuns: (scope, input) => operations.listDagRuns(scope, withEachLabel(scope, input)),
 
   async trigger(scope, input) {
     const { run, created } = await operations.trigger(scope, input);

@@ -4,7 +4,7 @@ import { runStates } from "../states.ts";
 import { pageOf, staleness } from "../views/common.ts";
 import { instanceRefView, rescheduleView, tryView } from "../views/instance.ts";
 import { graphTaskView, listedRunView, runView } from "../views/run.ts";
-import { choicesParam, pageQuery, searchParam, timeInput } from "./inputs.ts";
+import { choicesParam, pageQuery, timeInput } from "./inputs.ts";
 import { ALL_ROLES, READERS, type RouteTable, TRIGGERS } from "./route.ts";
 
 const waitQuery = z.strictObject({
@@ -36,13 +36,35 @@ const batchView = z.object({
 export type Batch = z.infer<typeof batchView>;
 
 const dagRunsQuery = pageQuery.extend({
-  search: searchParam("the run's id"),
+  search: z
+    .string()
+    .trim()
+    .max(limits.keyLength)
+    .optional()
+    .describe(
+      'The start of a run id or of a key, with A to Z in either case. A start like "manual__" may be left out.',
+    ),
+  key: z.string().max(limits.keyLength).optional().describe("The whole key."),
+  label: z
+    .union([z.string(), z.array(z.string())])
+    .optional()
+    .describe('As "name:value". Repeat the parameter for runs that have all of several.'),
   state: choicesParam(runStates).optional().describe("One state, or several with commas between."),
   from: timeInput.optional().describe("The earliest logical date."),
   to: timeInput.optional().describe("The latest logical date."),
 });
 
 const runsQuery = dagRunsQuery.extend({ dagId: z.string().optional() });
+
+const keyQueueView = z
+  .object({
+    key: z.string(),
+    queued: z.int(),
+    running: z.int(),
+    longestWaitMs: z.int().describe("Of its queued runs, each since it was made or since its `runAt`. 0 with none."),
+  })
+  .meta({ id: "KeyQueue" });
+export type KeyQueue = z.infer<typeof keyQueueView>;
 
 const timelineView = z.object({
   tries: z.array(tryView.extend(instanceRefView.shape)).describe("All but each instance's latest try."),
@@ -89,6 +111,14 @@ export const runRoutes = {
     allow: READERS,
     query: dagRunsQuery,
     response: pageOf(listedRunView).extend(staleness),
+  },
+  listKeys: {
+    method: "GET",
+    path: "/api/v1/dags/{dagId}/keys",
+    summary: "List the keys that have unfinished runs, longest queue first",
+    allow: READERS,
+    query: pageQuery,
+    response: pageOf(keyQueueView).extend(staleness),
   },
   getRun: {
     method: "GET",

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { limits } from "../limits.ts";
 import { integerParam } from "./inputs.ts";
-import { OPERATORS, type RouteTable } from "./route.ts";
+import { OPERATORS, type RouteTable, TRIGGERS } from "./route.ts";
 
 const eventBody = z.unknown().describe("The event's value.");
 
@@ -14,6 +14,14 @@ export type EventReceipt = z.infer<typeof eventReceiptView>;
 
 const webhookReceiptView = z.object({
   runId: z.string().nullable().describe("Null when the DAG's filter ignored the delivery."),
+});
+
+const assetUpdateBody = z.strictObject({
+  id: z.string().min(1).max(limits.keyLength).nullish().describe("Makes the request safe to repeat."),
+});
+
+const assetReceiptView = z.object({
+  dagIds: z.array(z.string()).describe("The DAGs that are scheduled on the asset. Each has stored the update."),
 });
 
 export const signalRoutes = {
@@ -46,5 +54,13 @@ export const signalRoutes = {
     body: eventBody,
     inexactNumbers: "quote",
     response: eventReceiptView,
+  },
+  updateAsset: {
+    method: "POST",
+    path: "/api/v1/assets/{name}/updates",
+    summary: "Say that something outside has updated an asset",
+    allow: TRIGGERS,
+    body: assetUpdateBody,
+    response: assetReceiptView,
   },
 } as const satisfies RouteTable;

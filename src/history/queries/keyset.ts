@@ -10,7 +10,7 @@ export interface PageQuery {
   limit: number;
 }
 
-type Key = (string | number)[];
+export type Key = (string | number)[];
 type KeyType = "string" | "number";
 
 export function encodeCursor(list: string, key: Key): string {
@@ -38,6 +38,8 @@ function cursorParts(cursor: string): Key {
 
 export interface Keyset<Field extends string> {
   order: SQL[];
+  /** The sort key that a cursor holds. */
+  position(cursor: string | undefined): Key | undefined;
   /** The condition for the rows that follow the cursor. */
   after(cursor: string | undefined): SQL | undefined;
   /** `rows` come from a query for `limit + 1`: the extra one tells that there is a next page. */
@@ -55,6 +57,7 @@ export function keyset<Field extends string>(
   const types = columns.map((column): KeyType => (column.dataType === "number" ? "number" : "string"));
   return {
     order: columns.map(direction === "asc" ? asc : desc),
+    position: (cursor) => (cursor === undefined ? undefined : decodeCursor(list, cursor, types)),
     after(cursor) {
       if (cursor === undefined) return undefined;
       return sql`${columns} ${sql.raw(direction === "asc" ? ">" : "<")} ${decodeCursor(list, cursor, types)}`;

@@ -5,19 +5,13 @@ import type { Page } from "../../contract/views/common.ts";
 import type { RunSummary } from "../../contract/views/run.ts";
 import { openHistory } from "../database.ts";
 import { runs, unsuccessful } from "../schema.ts";
-import { containsIfGiven, eqIfGiven, isoTime } from "./conditions.ts";
+import { eqIfGiven, isoTime } from "./conditions.ts";
+import { findRuns } from "./find/find.ts";
+import { leavesOutSuccess, type RunFilter } from "./find/filter.ts";
 import { keyset, type PageQuery } from "./keyset.ts";
 
-export interface RunQuery extends PageQuery {
-  dagId?: string;
-  /** Part of the run's id. */
-  search?: string;
-  /** Any of these. */
-  states?: RunState[];
-  /** Bounds of the logical date, both inclusive. */
-  fromMs?: number;
-  toMs?: number;
-  /** With `dagId`. */
+export interface RunQuery extends PageQuery, RunFilter {
+  /** With `dagId`, and with no search, key or labels. */
   oldestFirst?: boolean;
 }
 
@@ -31,8 +25,6 @@ const { dagId, logicalDate, runSeq } = runs;
 const newestOfAll = keyset("runs", "desc", { logicalDate, dagId, runSeq });
 const newestOfDag = keyset("runs", "desc", { logicalDate, runSeq });
 const oldestOfDag = keyset("runs, oldest first", "asc", { logicalDate, runSeq });
-
-const leavesOutSuccess = ({ states = [] }: RunQuery): boolean => states.length > 0 && !states.includes("success");
 
 /** With no statistics, SQLite would read a DAG's whole history by its primary key rather than use these. */
 function narrowestIndex(query: RunQuery): string | undefined {
@@ -49,7 +41,6 @@ function conditions(query: RunQuery): SQL | undefined {
   const { states = [] } = query;
   return and(
     eqIfGiven(runs.dagId, query.dagId),
-    containsIfGiven([runs.runId], query.search),
     states.length > 0 ? inArray(runs.state, [...new Set(states)]) : undefined,
     leavesOutSuccess(query) ? unsuccessful : undefined,
     query.fromMs === undefined ? undefined : gte(runs.logicalDate, isoTime(query.fromMs)),
@@ -88,7 +79,10 @@ export function gridRow(row: RunRow): GridRow {
       endedAt: row.endedAt,
       idleMs: row.idleMs ?? 0,
       note: row.note,
-      key: row.key,
+      key: row.key || null,
+      priority: row.priority ?? 0,
+      labels: row.labels ?? {},
+      runAt: row.runAt,
       backfillId: row.backfillId,
       late: row.late,
       taskCounts: row.taskCounts,
@@ -97,14 +91,33 @@ export function gridRow(row: RunRow): GridRow {
   };
 }
 
+/** Whether one index has the runs in the order of the list. */
+const isOneRange = (query: RunQuery): boolean =>
+  !query.search && !query.key && !query.labels?.length && (query.dagId !== undefined || leavesOutSuccess(query));
+
+async function selectFound(db: D1Database, query: RunQuery): Promise<Page<GridRow>> {
+  const history = await openHistory(db);
+  const after = newestOfAll.position(query.cursor);
+  const rows = await findRuns(query, after, query.limit + 1, {
+    count: async (entries) =>
+      (await history.all<{ n: number }>(sql`select count(*) as n from (${entries})`))[0]?.n ?? 0,
+    read: (found) =>
+      history
+        .select({ ...fields, taskStates: sql<string>`''` })
+        .from(sql`(${found}) as found cross join ${runs} using (dag_id, logical_date, run_seq)`)
+        .orderBy(...newestOfAll.order),
+  });
+  return newestOfAll.page(rows, query.limit, gridRow);
+}
+
 /** Newest logical date first. */
 export async function listRuns(db: D1Database, query: RunQuery): Promise<Page<ListedRun>> {
-  const { items, nextCursor } = await selectRuns(db, query, sql`''`);
+  const { items, nextCursor } = await (isOneRange(query) ? selectRuns(db, query, sql`''`) : selectFound(db, query));
   return { items: items.map((row) => row.run), nextCursor };
 }
 
 /** As `listRuns`, with the state of each task. */
-export function listGridRows(db: D1Database, query: RunQuery & { dagId: string }): Promise<Page<GridRow>> {
+export function listGridRows(db: D1Database, query: PageQuery & { dagId: string }): Promise<Page<GridRow>> {
   return selectRuns(db, query, sql`${runs.taskStates}`);
 }
 

@@ -1,3 +1,4 @@
+import { type Asset, isAsset } from "../../define/asset.ts";
 import type { DagDefinition, TaskDefinition } from "../../define/definition.ts";
 import { suggest } from "../../define/options/suggest.ts";
 import { SYSTEM_DAG } from "../../engine/kernel/names.ts";
@@ -19,6 +20,8 @@ export const findDag = (service: Service, dagId: string): DagDefinition =>
 
 export const findTask = (dag: DagDefinition, taskId: string): TaskDefinition =>
   lookUp(dag.tasks, taskId, `DAG "${dag.spec.id}" has no task`);
+
+export const assetName = (asset: Asset | string): string => (isAsset(asset) ? asset.asset : asset);
 
 /** For what needs no code: a DAG that was removed from the code keeps its runs, and history remembers its name. */
 export async function requireKnownDag(service: Service, dagId: string): Promise<void> {

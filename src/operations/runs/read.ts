@@ -1,6 +1,8 @@
 import type { Answer, Input } from "../../contract/routes/index.ts";
 import { runTimeline } from "../../history/queries/instances.ts";
+import { listKeyQueues } from "../../history/queries/keys.ts";
 import * as stored from "../../history/queries/runs.ts";
+import { readLabelFilter } from "../inputs/label-filter.ts";
 import { requireKnownDag } from "../inputs/names.ts";
 import { readRange, readWait } from "../inputs/times.ts";
 import { readFresh } from "../reading/fresh.ts";
@@ -9,9 +11,10 @@ import type { Scope } from "../service.ts";
 const TIMELINE_ENTRIES = 2_000;
 
 export async function listRuns(scope: Scope, { query }: Input<"listRuns">): Promise<Answer<"listRuns">> {
-  const { dagId, state, from, to, ...page } = query;
+  const { dagId, state, from, to, label, ...rest } = query;
   const range = readRange(from, to, scope.definitions.dags.get(dagId ?? "")?.timezone ?? "UTC");
-  return readFresh(scope, dagId, () => scope.history(stored.listRuns, { ...page, ...range, dagId, states: state }));
+  const checked = { ...rest, ...range, dagId, states: state, labels: readLabelFilter(label) };
+  return readFresh(scope, dagId, () => scope.history(stored.listRuns, checked));
 }
 
 export async function listDagRuns(
@@ -19,6 +22,10 @@ export async function listDagRuns(
   { dagId, query, body }: Input<"listDagRuns">,
 ): Promise<Answer<"listDagRuns">> {
   return listRuns(scope, { query: { ...query, dagId }, body });
+}
+
+export async function listKeys(scope: Scope, { dagId, query }: Input<"listKeys">): Promise<Answer<"listKeys">> {
+  return readFresh(scope, dagId, () => scope.history(listKeyQueues, { ...query, dagId }, scope.now()));
 }
 
 export async function getRun(scope: Scope, { dagId, runId, query }: Input<"getRun">): Promise<Answer<"getRun">> {

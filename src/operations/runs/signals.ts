@@ -1,4 +1,4 @@
-// Events and webhooks. Those that anyone may send never offer a nearest name: that would list the DAGs to strangers.
+// Events, webhooks and updates of assets. Those that anyone may send never offer a nearest name: that would list the DAGs to strangers.
 import type { StepEventTarget } from "../../contract/commands.ts";
 import { limits } from "../../contract/limits.ts";
 import type { Answer, Input } from "../../contract/routes/index.ts";
@@ -8,7 +8,9 @@ import { schemaOf } from "../../define/params/outline.ts";
 import { Refusal } from "../../engine/kernel/refusal.ts";
 import { encodeJson } from "../../engine/kernel/values/json.ts";
 import { show } from "../../engine/kernel/values/show.ts";
-import { findDag, findTask } from "../inputs/names.ts";
+import { iso } from "../../engine/kernel/values/text.ts";
+import { writeHistory } from "../../history/writer.ts";
+import { findDag, findTask, lookUp } from "../inputs/names.ts";
 import { WEBHOOK_PREFIX } from "../inputs/run-ids.ts";
 import type { Scope } from "../service.ts";
 import { ensureAddress } from "./address.ts";
@@ -57,6 +59,33 @@ export async function receiveEvent(
   // First, so that a stranger learns nothing of the event's schema.
   await scope.callDag(dagId, "checkEventKey", { runId, taskId, key });
   return scope.callDag(dagId, "sendEvent", { runId, taskId, key, value: checkTaskEvent(task, body), actor });
+}
+
+/** Each asset that the code names, with the DAGs that are scheduled on it. */
+function knownAssets({ definitions: { dags, settings } }: Scope): Map<string, string[]> {
+  const updated = [...dags.values()].flatMap((dag) =>
+    [...dag.tasks.values()].flatMap(({ spec }) => spec.updates ?? []),
+  );
+  return new Map([...updated.map((name): [string, string[]] => [name, []]), ...settings.assetReaders]);
+}
+
+export async function updateAsset(scope: Scope, { name, body }: Input<"updateAsset">): Promise<Answer<"updateAsset">> {
+  const dagIds = [...lookUp(knownAssets(scope), name, "There is no asset")];
+  const { actor } = scope;
+  const atMs = scope.now();
+  // A task's update has an id that starts with its DAG's, which cannot start with "$".
+  const id = `$outside/${name}/${body.id ?? scope.randomId()}`;
+  const update = { asset: name, count: 1, at: iso(atMs), dagId: "", runId: "" };
+  await Promise.all(
+    dagIds.map(async (dagId) => {
+      await ensureAddress(scope, findDag(scope, dagId));
+      await scope.callDag(dagId, "assetUpdated", { id, update });
+    }),
+  );
+  // Last, so that runs start while D1 is down.
+  const detail = scope.mask(body.id == null ? name : `${name}, with the id ${show(body.id)}`) ?? name;
+  await scope.history(writeHistory, [{ kind: "audit", id, atMs, actor, action: "asset.update", detail }]);
+  return { dagIds };
 }
 
 interface Delivery {

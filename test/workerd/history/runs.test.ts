@@ -68,7 +68,9 @@ test.each(queries)("%j reads rows in proportion to the page, wherever it starts"
   ] as const) {
     const { result, rowsRead } = await measure(() => listRuns(db, { ...query, cursor, limit: 10 }));
     expect(result.items.map((run) => run.runId)).toEqual(all.slice(start, start + 10));
-    expect(rowsRead).toBeLessThan(80);
+    // With no index across DAGs, a run also passes through the queue that merges their lists.
+    const isMerged = !query.dagId && (query.states?.includes("success") ?? true);
+    expect(rowsRead).toBeLessThan(isMerged ? 130 : 80);
   }
 });
 

@@ -26,7 +26,10 @@ export function summarizeRun(dag: Dag, header: RunHeader, run: Run | undefined):
     endedAt: isoOrNull(header.endedAt),
     idleMs: header.idleMs ?? 0,
     note: header.note ?? null,
-    key: header.key ?? null,
+    key: header.key || null,
+    priority: header.priority ?? 0,
+    labels: { ...header.labels },
+    runAt: isoOrNull(header.runAt),
     backfillId: header.backfillId ?? null,
     late: header.late ?? false,
     taskCounts:
