@@ -8,6 +8,8 @@ import { addPoolCommands } from "./commands/pools.ts";
 import { addProjectCommands } from "./commands/project.ts";
 import { addRepairCommands } from "./commands/repair.ts";
 import { addRunCommands } from "./commands/runs.ts";
+import { addStateCommands } from "./commands/state.ts";
+import { addStepCommands } from "./commands/steps.ts";
 import { addTaskCommands } from "./commands/tasks.ts";
 import { addTriggerCommands } from "./commands/trigger.ts";
 import { manifest } from "./project/own-package.ts";
@@ -38,7 +40,9 @@ export function createProgram(): Command {
   addDagCommands(program.commandsGroup("Inspect:"));
   addRunCommands(program);
   addTaskCommands(program);
+  addStepCommands(program);
   addRepairCommands(program.commandsGroup("Operate:"));
+  addStateCommands(program);
   addCircuitCommands(program);
   addPoolCommands(program);
   return program;

@@ -25,3 +25,4 @@ export type {
   TryView as Try,
 } from "../contract/views/instance.ts";
 export type { GraphTask, RunSummary, RunView as Run } from "../contract/views/run.ts";
+export type { StateEntry, StepView as Step } from "../contract/views/steps.ts";

@@ -4,7 +4,7 @@ import { changedOptions } from "../../contract/plain-options.ts";
 import { addApiCommand, collect, type OutputOptions, wholeNumber } from "./shared/parts.ts";
 import { connect } from "../connection/connect.ts";
 import { type Columns, print, printFields, printTable, report } from "../terminal/output.ts";
-import { shortTime } from "../terminal/words.ts";
+import { shortTime, timeInZone } from "../terminal/words.ts";
 
 const stateOf = (dag: DagSummary): string => (dag.removed ? "removed" : dag.paused ? "paused" : "active");
 
@@ -28,15 +28,26 @@ function otherOptions(task: DagTask): string | null {
   return [...options, ...task.callbacks].join(" ") || null;
 }
 
+const asTakenBy = ({ settled }: DagTask, taskId: string): string =>
+  settled.includes(taskId) ? `settled(${taskId})` : taskId;
+
+function kindOf(task: DagTask): string {
+  const roles = [
+    task.teardownOf && `teardown of ${task.teardownOf}`,
+    task.each && `each of ${asTakenBy(task, task.each)}`,
+  ];
+  return roles.filter(Boolean).join(", ") || task.kind;
+}
+
 const taskColumns: Columns<DagTask> = {
   TASK: (task) => task.taskId,
-  KIND: (task) => (task.each === null ? task.kind : `each of ${task.each}`),
+  KIND: kindOf,
   RETRIES: (task) => task.retries,
   CIRCUIT: ({ circuitBreaker }) => circuitBreaker && `opens at ${circuitBreaker.maxFailures}`,
   POOL: (task) => task.pool,
   RULE: (task) => task.triggerRule,
   OPTIONS: otherOptions,
-  AFTER: (task) => task.upstream.join(", ") || null,
+  AFTER: (task) => task.upstream.map((taskId) => asTakenBy(task, taskId)).join(", ") || null,
 };
 
 async function list({ search, tag, ...options }: OutputOptions & { search?: string; tag?: string }): Promise<void> {
@@ -55,6 +66,7 @@ async function show(dagId: string, options: OutputOptions): Promise<void> {
       Description: dag.description,
       Tags: dag.tags.join(", "),
       Schedule: dag.schedule && `${dag.schedule.description} (${dag.schedule.expression}, ${dag.timezone})`,
+      Except: dag.except.join(", "),
       "Next tick": shortTime(dag.nextTick),
       Webhook: dag.webhook && `${dag.webhook.path} (${dag.webhook.scheme})`,
       Params: dag.paramsSchema && Object.keys(dag.paramsSchema.properties ?? {}).join(", "),
@@ -76,8 +88,8 @@ async function ticks(dagId: string, options: OutputOptions & { after?: string; l
   if (options.json || times.length === 0) return report(options, times, () => print(`${dagId} has no tick to come.`));
 
   const { timezone } = await client.getDag(dagId);
-  const inZone = new Intl.DateTimeFormat("en-GB", { timeZone: timezone, dateStyle: "full", timeStyle: "medium" });
-  printTable(times, { TICK: shortTime, [`IN ${timezone}`]: (time) => inZone.format(new Date(time)) }, "");
+
+  printTable(times, { TICK: shortTime, [`IN ${timezone}`]: timeInZone(timezone) }, "");
 }
 
 export function addDagCommands(program: Command): void {

@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { Problem } from "../../client/index.ts";
 import { schemeNames, signWebhook } from "../../define/webhooks/schemes.ts";
-import { addApiCommand, type OutputOptions } from "./shared/parts.ts";
+import { addApiCommand, mapIndexOption, type OutputOptions } from "./shared/parts.ts";
 import { accessHeaders, connect, reach, secretNamed, serverUrl } from "../connection/connect.ts";
 import { readJson, readJsonText } from "./shared/input.ts";
 import { print, report } from "../terminal/output.ts";
@@ -9,6 +9,11 @@ import { print, report } from "../terminal/output.ts";
 interface DataOptions extends OutputOptions {
   data?: string;
   dataFile?: string;
+}
+
+interface EventOptions extends DataOptions {
+  step?: string;
+  mapIndex?: number;
 }
 
 interface WebhookOptions extends DataOptions {
@@ -22,8 +27,13 @@ async function readData({ data, dataFile }: DataOptions): Promise<unknown> {
   return value === undefined ? {} : value;
 }
 
-async function event(dagId: string, runId: string, taskId: string, options: DataOptions): Promise<void> {
-  const receipt = await connect().sendEvent(dagId, runId, taskId, await readData(options));
+async function event(
+  dagId: string,
+  runId: string,
+  taskId: string,
+  { step, mapIndex, ...options }: EventOptions,
+): Promise<void> {
+  const receipt = await connect().sendEvent(dagId, runId, taskId, await readData(options), { step, mapIndex });
   report(options, receipt, () => print(receipt.created ? "Delivered." : "The same event was already delivered."));
 }
 
@@ -71,10 +81,16 @@ const withData = (command: Command, what: string): Command =>
 export function addDeliveryCommands(program: Command): void {
   const eventCommand = addApiCommand(program, {
     usage: "event <dag> <run> <task>",
-    description: "send the event that a task waits for",
-    examples: [`bide event orders order-1042 approval --data '{"approved":true}'`],
+    description: "send the event that a task or its step waits for",
+    examples: [
+      `bide event orders order-1042 approval --data '{"approved":true}'`,
+      "bide event backup january export --map-index 2 --step done",
+    ],
   });
-  withData(eventCommand, "the event's value").action(event);
+  withData(eventCommand, "the event's value")
+    .option("--step <name>", "the step that waits (default: the only one that does)")
+    .addOption(mapIndexOption())
+    .action(event);
 
   const webhookCommand = addApiCommand(program, {
     usage: "webhook <dag>",

@@ -90,7 +90,7 @@ export function addRepairCommands(program: Command): void {
     .addOption(mapIndexOption().conflicts(["from", "to"]))
     .option("--downstream", "also all that follows these tasks")
     .option("--only-failed", "leave what did not fail")
-    .option("--fresh", "give them new idempotency keys, so that services do the work again")
+    .option("--fresh", "drop their steps and give them new idempotency keys, so that the work is done again")
     .option("--from <time>", "the earliest logical date of a range")
     .option("--to <time>", "the latest logical date of a range")
     .option("--dry-run", "only say what would be cleared")

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import type { RunState, RunSummary } from "../../client/index.ts";
+import type { Run, RunState, RunSummary } from "../../client/index.ts";
 import { addApiCommand, collect, commaList, type OutputOptions, wholeNumber } from "./shared/parts.ts";
 import { connect } from "../connection/connect.ts";
 import { type Columns, print, printFields, printTable, report } from "../terminal/output.ts";
-import { elapsed, shortTime, tally } from "../terminal/words.ts";
+import { elapsed, instanceName, shortTime, tally } from "../terminal/words.ts";
 import { printInstances } from "./tasks.ts";
 
 interface ListOptions extends OutputOptions {
@@ -22,6 +22,9 @@ const runColumns: Columns<RunSummary> = {
   TOOK: elapsed,
   TASKS: (run) => tally(run.taskCounts),
 };
+
+const callerText = (caller: NonNullable<Run["calledBy"]>): string =>
+  `${caller.dagId} ${caller.runId} ${instanceName(caller)}, step "${caller.step}"`;
 
 async function list(dagId: string | undefined, { state, from, to, limit, ...options }: ListOptions): Promise<void> {
   const client = connect();
@@ -42,6 +45,7 @@ async function show(dagId: string, runId: string, options: OutputOptions): Promi
       "Waiting on": run.waitingOn?.reason,
       Note: run.note,
       Trigger: run.triggeredBy === null ? run.trigger : `${run.trigger}, by ${run.triggeredBy}`,
+      "Called by": run.calledBy && callerText(run.calledBy),
       "Logical date": shortTime(run.logicalDate),
       Started: shortTime(run.startedAt),
       Took: elapsed(run),

@@ -72,6 +72,7 @@ async function show(
       Task: instanceName(task),
       State: task.state,
       Why: explain(task),
+      "In step": task.waitingOn?.step,
       Until: shortTime(task.waitingOn?.until ?? null),
       "Gives up at": shortTime(task.waitingOn?.givesUpAt ?? null),
       "Sent by": task.sentBy,

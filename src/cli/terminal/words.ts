@@ -1,5 +1,6 @@
 import type { TaskInstance, TaskInstanceRef } from "../../client/index.ts";
 import { formatDuration } from "../../engine/kernel/time/duration.ts";
+import { clip } from "../../engine/kernel/values/text.ts";
 
 /** "2027-01-02T15:04:05Z": still ISO 8601, so it can be pasted back into an option. */
 export const shortTime = (time: string | null): string | null => time && time.replace(/\.\d+Z$/, "Z");
@@ -25,6 +26,9 @@ export function elapsed({
   const ms = Date.parse(endedAt) - Date.parse(startedAt) - idleMs;
   return formatDuration(ms < 1000 ? ms : Math.round(ms / 1000) * 1000);
 }
+
+/** For a cell of a table. `--json` has the whole. */
+export const shortJson = (value: unknown): string => clip(JSON.stringify(value), 60);
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
