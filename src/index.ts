@@ -2,8 +2,8 @@ export type { Alert } from "./contract/alert.ts";
 export { slackAlerts, webhookAlerts } from "./define/scheduler/alert-channels.ts";
 export { type Asset, asset } from "./define/asset.ts";
 export type { Dag, DagHandle, DagOptions } from "./define/dag/types.ts";
-export type { ParamsInputOf, Task } from "./define/handles.ts";
-export type { RunResult, State, Step, StepContext } from "./define/step-types.ts";
+export type { ParamsInputOf, Stored, Task, TaskOutput } from "./define/handles.ts";
+export type { PollOptions, RunResult, State, Step, StepContext } from "./define/step-types.ts";
 export { type Settled, settled } from "./define/task/settled.ts";
 export { dag } from "./define/dag/dag.ts";
 export type {

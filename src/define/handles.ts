@@ -32,6 +32,11 @@ export interface Task<Id extends string = string, Output = unknown, Items = unkn
   readonly [output]?: [Output, Items];
 }
 
+/** Where a task is wanted as it is, and not as `settled()` gives it. */
+export interface NotSettled {
+  readonly settles?: never;
+}
+
 export type TaskOutput<Upstream> = Upstream extends Task<string, infer Output> ? Output : never;
 
 declare const paramsInput: unique symbol;

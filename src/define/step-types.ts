@@ -1,6 +1,6 @@
 // The types of `step` and `state` in a task's context.
 import type { z } from "zod";
-import type { DagName, ParamsInputOf, Stored, Task, TaskOutput } from "./handles.ts";
+import type { DagName, NotSettled, ParamsInputOf, Stored, Task, TaskOutput } from "./handles.ts";
 import type { Duration } from "./options/kinds.ts";
 
 type AnyDag = DagName & { readonly definition: object };
@@ -35,7 +35,7 @@ export interface RunResult<Tasks extends Task = never> {
 
 interface WithOutputs<Tasks extends Task> {
   /** The tasks whose outputs are wanted, which gives them their types. Default: the leaves. */
-  outputs?: readonly Tasks[];
+  outputs?: readonly (Tasks & NotSettled)[];
 }
 
 type WithParams<Child> =

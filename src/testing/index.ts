@@ -5,4 +5,5 @@ export type { TestCircuit, TestPool } from "./test-guards.ts";
 export { createTestKit } from "./test-kit.ts";
 export type { DagRef, TestBackfillOptions, TestKit, TestKitOptions, TestRunOptions } from "./test-kit.ts";
 export type { ClearOptions, MarkOptions, TestRun } from "./test-run.ts";
+export type { TestState } from "./test-state.ts";
 export type { Usage } from "./usage/meter.ts";

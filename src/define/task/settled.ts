@@ -1,7 +1,7 @@
 import type { ErrorView } from "../../contract/views/common.ts";
 import { show } from "../../engine/kernel/values/show.ts";
 import { DefinitionError } from "../errors.ts";
-import type { Task } from "../handles.ts";
+import type { NotSettled, Task } from "../handles.ts";
 import type { SettledTask } from "./types.ts";
 
 type Ending<Output> =
@@ -16,7 +16,7 @@ export type Settled<Output, Items = undefined> = Items extends { item: infer Ite
 
 /** In `after` or `each`: takes the task however it ended. */
 export function settled<Id extends string, Output, Items>(
-  task: Task<Id, Output, Items>,
+  task: Task<Id, Output, Items> & NotSettled,
 ): SettledTask<Id, Settled<Output, Items>> {
   if (typeof task !== "object" || task === null || !("dagId" in task) || "settles" in task)
     throw new DefinitionError("settled()", `it takes a task, as .task() returns it, but got ${show(task)}.`);
