@@ -6,6 +6,8 @@ declare namespace Cloudflare {
     PARTNER_URL?: string;
     SHOP_URL?: string;
     SEARCH_URL?: string;
+    CRM_URL?: string;
+    DATABASES_URL?: string;
     ORDER_WEBHOOK_SECRET?: string;
     ORDER_WEBHOOK_OLD_SECRET?: string;
     /** Only the signing Worker of routed/ has it. */

@@ -10,7 +10,16 @@ test("with no variables set, two days of every example call no one and fail noth
   await kit.trigger("orders", { params: { orderId: "A-1", cents: 1_000 } });
   await kit.advance("2d");
 
-  for (const dagId of ["billing", "tenant-sync", "orders", "documents", "search-index"]) {
+  for (const dagId of [
+    "billing",
+    "tenant-sync",
+    "orders",
+    "documents",
+    "search-index",
+    "contacts",
+    "backup",
+    "month-end",
+  ]) {
     expect(new Set((await kit.runs(dagId)).map((run) => run.state))).toEqual(new Set(["success"]));
   }
   expect(services.calls).toEqual([]);
