@@ -15,6 +15,7 @@ import { allDue, schedule } from "./schedule.ts";
 import { slow } from "./slow.ts";
 import { soak } from "./soak.ts";
 import { startup } from "./startup.ts";
+import { steps } from "./steps.ts";
 import { webhooks } from "./webhooks.ts";
 import { width } from "./width.ts";
 
@@ -25,6 +26,7 @@ export const sections: Section[] = [
   growth,
   beside,
   parked,
+  steps,
   webhooks,
   schedule,
   cron,

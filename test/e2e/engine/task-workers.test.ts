@@ -48,3 +48,24 @@ test("a routed queue has its task Worker's runners, and Bide's own queue keeps t
   expect(await getTaskInstance("routed", "r", "there")).toMatchObject({ output: "tasks", ranOn: "OTHER_QUEUE" });
   expect(await getTaskInstance("failing", "r", "pooled")).toMatchObject({ output: "scheduler", ranOn: "runner" });
 });
+
+test.each([
+  { where: "a routed queue", dagId: "routed-steps", ranOn: "OTHER_QUEUE", worker: "tasks", consumes: ["other"] },
+  { where: "its runners", dagId: "routed-steps", ranOn: "OTHER_QUEUE", worker: "tasks", runners: "OTHER_QUEUE_RUNNER" },
+  { where: "the scheduler's runners", dagId: "steps", ranOn: "runner", worker: "scheduler" },
+])("steps work on $where, and call a DAG that only the scheduler has", async ({ dagId, ranOn, worker, ...options }) => {
+  const bide = await deploy({ consumes: [], runners: "UNUSED_RUNNER", ...options });
+  const instance = () => bide.client.getTaskInstance(dagId, "r", "steps");
+  await bide.client.trigger(dagId, { runId: "r" });
+  await expect.poll(instance).toMatchObject({ waitingOn: { step: "number" } });
+  await bide.client.sendEvent(dagId, "r", "steps", 4);
+  await bide.ended(dagId, "r");
+  expect(await instance()).toMatchObject({
+    error: null,
+    output: [worker, ["scheduler", 8], worker],
+    ranOn,
+    tryNumber: 1,
+  });
+  expect((await bide.client.getState(dagId, "runs")).value).toBe(1);
+  await expect.poll(() => bide.logs.filter((line) => line.startsWith("step in"))).toEqual([`step in ${worker}`]);
+});

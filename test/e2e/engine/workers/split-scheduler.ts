@@ -1,8 +1,8 @@
 import { createScheduler } from "bide";
-import { dags, maxRunners, note } from "./split-dags.ts";
+import { child, dags, maxRunners, note } from "./split-dags.ts";
 
 const scheduler = createScheduler({
-  dags,
+  dags: [...dags, child],
   alerts: [(alert) => note(alert.kind)],
   pools: { api: { slots: 1 } },
   maxRunners,
