@@ -186,7 +186,7 @@ export interface TaskCommands {
   /** Until `untilMs`, when a probe runs; without it, until it is reset. */
   openCircuit(input: Acted & { spec: CircuitSpec; reason?: string; untilMs?: number }): CircuitView;
   resetCircuit(input: Acted & { spec: CircuitSpec }): CircuitView;
-  getPool(input: { spec: PoolSpec }): PoolView;
+  getPool(input: { spec: PoolSpec; key?: string }): PoolView;
   /** Null goes back to the size in the code. */
   resizePool(input: Acted & { spec: PoolSpec; slots: number | null }): PoolView;
   syncHistory(input: null): boolean;

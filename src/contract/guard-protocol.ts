@@ -5,6 +5,9 @@ import type { CircuitSpec, PoolSpec } from "./spec.ts";
 export interface AdmitRequest extends InstanceAddress {
   readyAtMs: number;
   priority: number;
+  /** Its run's, by which it takes turns; and the key whose share of a pool it wants. */
+  runKey?: string;
+  poolKey?: string;
   /** It goes after all that are live. */
   backfill?: true;
   /** How long a slot or a probe's turn may be held. */

@@ -34,6 +34,7 @@ export const limits = {
   nameLength: 100,
   /** Run ids, steps' names, and the keys of circuits, runs and state. */
   keyLength: 200,
+  activeRunsPerKey: 1_000,
   labelsPerRun: 16,
   runsPerRequest: 1_000,
   runsPerBulkClear: 500,

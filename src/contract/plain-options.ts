@@ -40,9 +40,8 @@ export const forCode = {
   deadline: { type: "duration", label: "Deadline" },
   /** The most instances of this task that run at once, over all runs. */
   concurrency: { type: "integer", least: 1, label: "Concurrency" },
-  /** One of the scheduler's `pools`. `null` leaves the one in the DAG's `defaults`. */
   pool: { type: "name", label: "Pool" },
-  /** Higher goes first. Default 0. */
+  /** Higher goes first. Its run's is added. Default 0. */
   priority: { type: "integer", default: 0, label: "Priority" },
   /** The producer binding of the queue that this task is routed to. */
   queue: { type: "queue", label: "Queue" },

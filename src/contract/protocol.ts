@@ -66,6 +66,8 @@ export interface LeasedRun {
   assets?: AssetUpdate[];
   eventKeys?: Record<string, string>;
   eventRounds?: Record<string, number>;
+  key?: string;
+  priority?: number;
   /** The DAGs of the calls that led to this run. */
   callers?: string[];
 }
@@ -194,6 +196,7 @@ export interface Report extends InstanceAddress {
   circuit?: CircuitPass;
   /** The pool that was asked for a slot. */
   pool?: string;
+  poolKey?: string;
   /** The pool said that a waiter of this DAG was next. */
   handsOver?: true;
 }
@@ -212,6 +215,8 @@ export interface Notice extends InstanceAddress {
   verdict?: { result: "success" | "failure" | "failedTry"; epoch: number; reason?: string };
   /** A probe's turn or a whole pool stays shut until then. */
   holdUntilMs?: number;
+  /** Only this key of the pool is held. */
+  poolKey?: string;
   /** The code may still be running, so the slot stays taken until then or until a further notice. */
   graceUntilMs?: number;
   /** A waiter that the DagObject has woken for the freed slot, which saves the pool's alarm and call. */

@@ -1,6 +1,7 @@
 // A DAG as the rules see it: checked, with defaults filled in, and with no task's code.
 import type { PlainSpec } from "./plain-options.ts";
 import type { Sizes } from "./sizes.ts";
+import type { RunTrigger } from "./states.ts";
 
 export const triggerRules = [
   "all_success",
@@ -75,6 +76,7 @@ export interface TaskSpec extends TaskShape, PlainSpec {
   /** Stands for what the code expects of its upstream tasks, so that two versions of it can be told apart. */
   wiring?: string;
   hasWhen: boolean;
+  hasPoolKey: boolean;
   circuit?: CircuitSpec;
   /** The assets that a success updates. */
   updates: string[];
@@ -101,6 +103,12 @@ export interface StoredParams {
   pinned?: string;
 }
 
+export interface RunTraits {
+  key?: string;
+  priority?: number;
+  labels?: Record<string, string>;
+}
+
 export interface DagSpec {
   id: string;
   /** In the order of definition, so upstream tasks come first. */
@@ -110,6 +118,15 @@ export interface DagSpec {
   assets?: { mode: "all" | "any"; names: string[] };
   /** Set when the params' schema has defaults. It may throw. */
   fillParams?: (params: StoredParams) => StoredParams;
+  /** Set when the DAG has a `key`, a `priority` or `labels`. It may throw. */
+  traitsOf?: (
+    params: StoredParams,
+    run: RunTraits & { runId: string; logicalDate: number; trigger: RunTrigger },
+  ) => RunTraits;
+  /** `overlap` then holds for each key. */
+  hasKey: boolean;
+  maxActiveRunsPerKey?: number;
+  debounceMs?: number;
   catchup: boolean;
   maxActiveRuns?: number;
   overlap: "allow" | "queue" | "skip" | "cancel";
@@ -133,3 +150,9 @@ export interface Settings {
 }
 
 export const hasEventTask = ({ tasks }: DagSpec): boolean => tasks.some((task) => task.kind === "event");
+
+/** How many runs of one key may be running. A webhook's key alone means one. */
+export function keyCap(spec: DagSpec | undefined): number {
+  if (!spec?.hasKey) return spec?.maxActiveRunsPerKey ?? 1;
+  return spec.overlap === "allow" ? (spec.maxActiveRunsPerKey ?? Number.MAX_SAFE_INTEGER) : 1;
+}

@@ -83,6 +83,7 @@ export interface TaskDefinition {
   when?: (context: TaskContext) => unknown;
   /** The whole `retryPolicy`. It never rejects: a policy that throws or answers nonsense is logged to `context.log`. */
   decide?: (context: PolicyContext, setTimer: SetTimer) => Promise<Decision>;
+  poolKey?: (context: TaskContext) => unknown;
   circuitKey?: (context: TaskContext) => unknown;
   eventSchema?: z.ZodType;
   callbacks: Partial<Record<TaskCallback, (context: TaskCallbackContext) => unknown>>;
@@ -95,6 +96,8 @@ export interface DagDefinition {
   tasks: Map<string, TaskDefinition>;
   params?: z.ZodType;
   around?: Around;
+  /** As the user wrote them. */
+  traits: { priority?: unknown; labels?: unknown };
   webhook?: WebhookDefinition;
   /** As the user wrote it. */
   schedule?: { type: "cron"; crons: string[] } | { type: "interval"; every: string } | { type: "assets" };

@@ -59,7 +59,7 @@ export class TaskHost {
         state.outgoing.endSend(sent, failed.flat(), alertsFailed);
         // One miss is usual, as at a deploy, and costs a DAG nothing.
         for (const [at, dagId] of [...byDag.keys()].entries()) {
-          state.line.noteAnswer(dagId, !failed[at]?.some(({ wake }) => wake.attempts));
+          state.noteAnswer(dagId, !failed[at]?.some(({ wake }) => wake.attempts));
         }
       });
     });

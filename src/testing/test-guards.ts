@@ -15,7 +15,8 @@ export interface TestCircuit {
 }
 
 export interface TestPool {
-  get(): Promise<PoolView>;
+  /** With a `key`, that key's share. */
+  get(key?: string): Promise<PoolView>;
   /** Null goes back to the size in the code. */
   resize(slots: number | null): Promise<PoolView>;
 }
@@ -32,6 +33,6 @@ export function testCircuit({ ask }: Operator, dagId: string, taskId: string, ke
 }
 
 export const testPool = ({ ask }: Operator, name: string): TestPool => ({
-  get: () => ask("getPool", { name }),
+  get: (key) => ask("getPool", { name, query: { key } }),
   resize: (slots) => ask("resizePool", { name, body: { slots } }),
 });

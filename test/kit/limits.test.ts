@@ -39,6 +39,7 @@ test("the manual states every limit as the code has it", () => {
     messageLength: ["An error message", `${count(limits.messageLength)} characters`],
     nameLength: ["Name of a DAG", `${limits.nameLength} characters`],
     keyLength: ["A run id", `${limits.keyLength} characters`],
+    activeRunsPerKey: ["`maxActiveRunsPerKey`", count(limits.activeRunsPerKey)],
     labelsPerRun: ["Labels of a run", count(limits.labelsPerRun)],
     runsPerRequest: ["Runs in one batch", count(limits.runsPerRequest)],
     runsPerBulkClear: ["Runs in one bulk clear", count(limits.runsPerBulkClear)],

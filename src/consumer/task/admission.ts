@@ -65,10 +65,11 @@ export class Gate {
     return undefined;
   }
 
-  async passPool(): Promise<Outcome | undefined> {
+  async passPool(context: TaskContext, limited: Limited): Promise<Outcome | undefined> {
     const { invocation, task } = this.#attempt;
     const { pool } = task.spec;
     if (pool === undefined) return undefined;
+    if (task.poolKey) this.#report.poolKey = await readKey(limited, "pool", task.poolKey(context));
     const name = (this.#report.pool = poolObjectName(pool));
     const answer = await this.#ask(name, { pool: invocation.pool(pool) });
     if (answer?.type !== "pass") return stoppedBy("pool", name, answer);
@@ -92,13 +93,15 @@ export class Gate {
 
   #ask(name: string, settings: Pick<GuardRequest, "circuit" | "pool">, renews?: true): Promise<Admission | undefined> {
     const { invocation, task, lease } = this.#attempt;
-    const { priority, timeoutMs } = task.spec;
-    const holdMs = timeoutMs + HOLD_MARGIN_MS + invocation.leaseMs;
+    const priority = task.spec.priority + (lease.run.priority ?? 0);
+    const holdMs = task.spec.timeoutMs + HOLD_MARGIN_MS + invocation.leaseMs;
     const request = {
       ...addressOf(lease),
       readyAtMs: lease.readyAtMs,
       backfill: lease.backfill,
       priority,
+      runKey: lease.run.key,
+      poolKey: this.#report.poolKey,
       holdMs,
       renews,
     };

@@ -131,7 +131,7 @@ export class Execution {
   async #passGuards(gate: Gate, context: TaskContext): Promise<Outcome | undefined> {
     const limited = (what: string, result: unknown): unknown => this.#limited(what, result);
     const stopped = await gate.passCircuit(context, limited, this.#closed);
-    return stopped || this.abandoned ? stopped : gate.passPool();
+    return stopped || this.abandoned ? stopped : gate.passPool(context, limited);
   }
 
   #endPass(pass: Pass, outcome: Outcome): Outcome {

@@ -23,6 +23,7 @@ export const poolRoutes = {
     path: "/api/v1/pools/{name}",
     summary: "Read who holds a pool's slots and who waits",
     allow: READERS,
+    query: z.strictObject({ key: z.string().min(1).max(limits.keyLength).optional().describe("One key's share.") }),
     response: poolView,
   },
   resizePool: {

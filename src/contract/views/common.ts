@@ -29,6 +29,8 @@ export const waitingOnView = z
       "paused",
       "max_active_runs",
       "key",
+      "run_at",
+      "debounce",
     ]),
     reason: z.string().describe("A sentence that says what is waited for."),
     step: z.string().optional().describe("The step that waits, if one does."),

@@ -31,6 +31,7 @@ const poolUser = z.object({ dagId: z.string(), runId: z.string(), taskId: z.stri
 export const poolView = z
   .object({
     name: z.string(),
+    key: z.string().nullable().describe("Whose share this is. Null for that of the tasks which name no key."),
     slots: z.int(),
     definedSlots: z.int().describe("The size in the code, which a resize overrides until the code changes it."),
     used: z.int(),
@@ -39,6 +40,9 @@ export const poolView = z
     heldUntil: time.nullable().describe("A reschedule holds back the whole pool until then."),
     holders: z.array(poolUser).describe("The first 100."),
     waiters: z.array(poolUser.extend({ priority: z.int() })).describe("The first 100, next in line first."),
+    keys: z
+      .array(z.object({ key: z.string(), used: z.int(), waiting: z.int(), heldUntil: time.nullable() }))
+      .describe("The first 100 keys that are in use. Each has the pool's slots and rate limit to itself."),
   })
   .meta({ id: "Pool" });
 export type PoolView = z.infer<typeof poolView>;

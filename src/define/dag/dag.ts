@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { limits } from "../../contract/limits.ts";
 import type { DagSpec, TaskKind } from "../../contract/spec.ts";
-import type { Dag, DagOptions } from "./types.ts";
+import { checkLabels } from "../../engine/kernel/values/labels.ts";
 import type { Around, DagDefinition, RunCallbackContext } from "../definition.ts";
 import { DefinitionError, messageOf } from "../errors.ts";
 import {
@@ -17,15 +18,17 @@ import {
   wholeNumber,
   zodSchema,
 } from "../options/kinds.ts";
-import { defaultsFiller } from "../params/defaults.ts";
 import { parseParams } from "../params/check.ts";
+import { defaultsFiller } from "../params/defaults.ts";
 import { compilePolicy } from "../policy/compile.ts";
 import type { LoosePolicy } from "../policy/types.ts";
-import { setOptions } from "../task/resolve.ts";
-import { resolveSchedule } from "./schedule.ts";
 import { dagPlace, taskAdder } from "../task/adder.ts";
 import { defaultsOptions } from "../task/options.ts";
+import { setOptions } from "../task/resolve.ts";
 import { defineWebhook } from "../webhooks/webhook.ts";
+import { resolveSchedule } from "./schedule.ts";
+import { HIGHEST_PRIORITY, isPriority, traitsReader, type TraitOptions, type TraitsContext } from "./traits.ts";
+import type { Dag, DagOptions } from "./types.ts";
 
 const date = kind<string | Date>(
   'a Date or a string such as "2027-01-31"',
@@ -45,6 +48,14 @@ export const dagOptions = optionsOf({
   params: zodSchema,
   webhook: z.unknown(),
   maxActiveRuns: wholeNumber(1),
+  key: callable<(context: TraitsContext) => unknown>(),
+  maxActiveRunsPerKey: wholeNumber(1, limits.activeRunsPerKey),
+  debounce: positiveDuration,
+  priority: kind<TraitOptions["priority"]>(
+    `a function, or a whole number within ±${HIGHEST_PRIORITY}`,
+    (value) => typeof value === "function" || isPriority(value),
+  ),
+  labels: kind<object>('a function, or an object such as { team: "data" }', (value) => value instanceof Object),
   overlap: oneOf(["allow", "queue", "skip", "cancel"]),
   maxConsecutiveFailedRuns: wholeNumber(1),
   timeout: positiveDuration,
@@ -58,15 +69,35 @@ export const dagOptions = optionsOf({
   onFailure: callback,
 }).partial();
 
+function findLabelsFault(labels: unknown = {}): string | undefined {
+  try {
+    if (typeof labels !== "function") checkLabels(labels);
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
 function findConflict(definition: DagDefinition): string | undefined {
-  const { catchup, overlap, maxActiveRuns = 1, timetable } = definition.spec;
+  const { catchup, overlap, maxActiveRuns = 1, maxActiveRunsPerKey, hasKey, debounceMs, timetable } = definition.spec;
   if (catchup && !timetable) return "catchup needs a cron or interval schedule.";
   if (catchup && (overlap === "skip" || overlap === "cancel")) {
     return `catchup runs every tick, and overlap "${overlap}" would drop some. Use overlap "queue", or turn catchup off.`;
   }
-  if (overlap !== "allow" && maxActiveRuns > 1) {
+  if (catchup && debounceMs !== undefined)
+    return "catchup runs every tick, and debounce would drop some. Remove one of the two.";
+  if (maxActiveRunsPerKey !== undefined && !hasKey && !definition.webhook?.hasKey)
+    return "maxActiveRunsPerKey needs a key. Add one, or use maxActiveRuns.";
+  if (overlap !== "allow" && (maxActiveRunsPerKey ?? 1) > 1) {
+    return `overlap "${overlap}" means one run of a key at a time, but maxActiveRunsPerKey is ${maxActiveRunsPerKey}. Remove one of the two.`;
+  }
+  if (overlap !== "allow" && maxActiveRuns > 1 && !hasKey) {
     return `overlap "${overlap}" means one run at a time, but maxActiveRuns is ${maxActiveRuns}. Remove one of the two.`;
   }
+  return findLabelsFault(definition.traits.labels) ?? findParamsFault(definition);
+}
+
+function findParamsFault(definition: DagDefinition): string | undefined {
   if (!definition.schedule) return undefined;
   try {
     parseParams(definition, "{}");
@@ -98,6 +129,9 @@ export function dag<
     fillParams: given.params && defaultsFiller(given.params),
     catchup: given.catchup ?? false,
     maxActiveRuns: given.maxActiveRuns,
+    hasKey: given.key !== undefined,
+    maxActiveRunsPerKey: given.maxActiveRunsPerKey,
+    debounceMs: given.debounce,
     overlap: given.overlap ?? "allow",
     maxConsecutiveFailedRuns: given.maxConsecutiveFailedRuns,
     timeoutMs: given.timeout,
@@ -110,14 +144,18 @@ export function dag<
     tasks: new Map(),
     params,
     around,
+    traits: { priority: given.priority, labels: given.labels },
     description,
     tags,
     callbacks,
     ...schedule,
   };
+  if (given.webhook !== undefined) definition.webhook = defineWebhook(where, definition, given.webhook);
+  // A webhook's key promises one run at a time.
+  if (definition.webhook?.hasKey && spec.hasKey) spec.maxActiveRunsPerKey ??= 1;
+  spec.traitsOf = traitsReader(definition, given);
   const conflict = findConflict(definition);
   if (conflict) throw new DefinitionError(where, conflict);
-  if (given.webhook !== undefined) definition.webhook = defineWebhook(where, definition, given.webhook);
   if (defaults.retryPolicy !== undefined) {
     defaults.retryPolicy = compilePolicy(where, defaults.retryPolicy, ["defaults", "retryPolicy"]);
   }

@@ -16,6 +16,9 @@ import type {
 } from "../task/types.ts";
 import type { WebhookOptions } from "../webhooks/webhook.ts";
 import type { Schedule } from "./schedule.ts";
+import type { TraitsContext } from "./traits.ts";
+
+type Labels = Readonly<Record<string, string | number | boolean | null | undefined>>;
 
 type RunCallback<Params> = (context: RunCallbackContext<Params>) => unknown;
 
@@ -34,6 +37,15 @@ export interface DagOptions<Schema extends z.ZodType = z.ZodType, Policy = never
   params?: Schema;
   webhook?: WebhookOptions<z.output<Schema>, z.input<Schema>>;
   maxActiveRuns?: number;
+  /** Groups runs, say by tenant. Keys take turns wherever they compete, and `overlap` holds for each key. */
+  key?: (context: TraitsContext<z.output<Schema>>) => string | number | null | undefined;
+  maxActiveRunsPerKey?: number;
+  /** A run waits until its key has had no new trigger for this long, and ten times this at most. The latest one runs. */
+  debounce?: Duration;
+  /** Higher runs go first, and their tasks too. Default 0. */
+  priority?: number | ((context: TraitsContext<z.output<Schema>>) => number);
+  /** Text to find a run by. */
+  labels?: Labels | ((context: TraitsContext<z.output<Schema>>) => Labels);
   /** What a new run does while another is active. Default "allow". */
   overlap?: "allow" | "queue" | "skip" | "cancel";
   /** Pauses the DAG after this many failed runs in a row. */

@@ -13,6 +13,7 @@ import {
   flag,
   kind,
   listOf,
+  name,
   oneOf,
   optionsOf,
   positiveDuration,
@@ -58,6 +59,15 @@ const circuitOptions = optionsOf({
 });
 export type CircuitOptions = z.infer<typeof circuitOptions>;
 
+const keyedPool = optionsOf({ name, key: code });
+
+/** Each form gets its own message, which a union would lose. */
+const poolOption = z.unknown().transform((value, context) => {
+  const result = (typeof value === "object" ? keyedPool : name).safeParse(value);
+  for (const issue of result.error?.issues ?? []) context.addIssue({ ...issue });
+  return result.data ?? z.NEVER;
+});
+
 export const shared = { ...checksOf(forEveryTask), onSuccess: callback, onFailure: callback };
 
 const graph = {
@@ -70,6 +80,7 @@ const graph = {
 
 const execution = {
   ...checksOf(forCode),
+  pool: poolOption.nullish(),
   retryDelay: duration.optional(),
   backoff: oneOf(["fixed", "exponential"]).optional(),
   maxRetryDelay: duration.optional(),

@@ -58,11 +58,13 @@ export function resolveTask(where: string, shape: TaskShape, own: GivenOptions, 
   const call = isSensor ? { ...defaults, timeout: own.pokeTimeout ?? defaults.timeout } : given;
   const policy = given.retryPolicy === undefined ? undefined : compilePolicy(where, given.retryPolicy, ["retryPolicy"]);
   const callbacks = setOptions({ onRetry: given.onRetry, onFailure: given.onFailure, onSuccess: given.onSuccess });
+  const pool = typeof given.pool === "string" ? { name: given.pool, key: undefined } : given.pool;
   const circuitKey = given.circuitBreaker?.key;
 
   const spec: TaskSpec = {
     ...shape,
-    ...plainSpecOf(given),
+    ...plainSpecOf({ ...given, pool: pool?.name }),
+    hasPoolKey: pool?.key !== undefined,
     // An earlier run must not keep this one from cleaning up.
     ...(shape.teardownOf !== undefined && { dependsOnPast: false }),
     retry: backoffOf(
@@ -86,6 +88,7 @@ export function resolveTask(where: string, shape: TaskShape, own: GivenOptions, 
     run: given.run ?? given.poke,
     when: given.when,
     decide: policy && decideInTime(policy),
+    poolKey: pool?.key,
     circuitKey: typeof circuitKey === "function" ? circuitKey : undefined,
     eventSchema: given.schema,
     callbacks,

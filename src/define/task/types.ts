@@ -73,7 +73,9 @@ interface GraphOptions<Params, After extends Task, Rule, Setup extends Task = ne
   updates?: readonly Asset[];
 }
 
-interface ExecutionOptions<Params, Context, Policy> extends Written<typeof forCode> {
+interface ExecutionOptions<Params, Context, Policy> extends Omit<Written<typeof forCode>, "pool"> {
+  /** One of the scheduler's `pools`. With a `key`, each key has its slots and rate limit to itself. `null` leaves the one in `defaults`. */
+  pool?: string | { name: string; key: (context: Context) => string | number } | null;
   /** Default "30s". */
   retryDelay?: Duration;
   /** "exponential" doubles the delay each time. Default "fixed". */

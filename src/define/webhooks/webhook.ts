@@ -1,10 +1,9 @@
-import { limits } from "../../contract/limits.ts";
 import { Refusal } from "../../engine/kernel/refusal.ts";
 import { createMask } from "../../engine/kernel/secrets/mask.ts";
 import { bodyText, formText } from "../../engine/kernel/values/body-text.ts";
 import { parseExactJson } from "../../engine/kernel/values/exact-numbers.ts";
-import { show } from "../../engine/kernel/values/show.ts";
 import { describeThrown } from "../../engine/kernel/values/thrown.ts";
+import { checkKey } from "../dag/traits.ts";
 import type { DagDefinition } from "../definition.ts";
 import { DefinitionError } from "../errors.ts";
 import { callable, oneOf, optionsOf, positiveDuration, readOptions, type Duration } from "../options/kinds.ts";
@@ -81,14 +80,6 @@ function parseBody({ body, headers }: WebhookRequest, scheme: WebhookDefinition[
   return parseExactJson(json || "{}", "The webhook's body is not JSON", "quote");
 }
 
-function checkKey(key: unknown): string | undefined {
-  if (key === undefined) return undefined;
-  // A key that was cut to length may end in half an emoji, which no URL or stored name can hold.
-  const text = typeof key === "string" || typeof key === "number" ? String(key).toWellFormed() : "";
-  if (text.length > 0 && text.length <= limits.keyLength) return text;
-  throw new Refusal("invalid", `The webhook's key must be 1 to ${limits.keyLength} characters, but is ${show(key)}.`);
-}
-
 /** A schema's `parse` is the usual way to read `body`, so a throw means that the body is not what was expected. */
 async function callOwn(option: string, env: object, call: () => unknown): Promise<unknown> {
   try {
@@ -131,7 +122,12 @@ export function defineWebhook(where: string, dag: DagDefinition, options: unknow
       type: "delivery",
       id: id === undefined ? await sha256Hex(request.body) : await plainId(id),
       params,
-      key: key && checkKey(await callOwn("key", env, () => key({ ...delivery, params: parseParams(dag, params) }))),
+      key:
+        key &&
+        checkKey(
+          "The webhook's key",
+          await callOwn("key", env, () => key({ ...delivery, params: parseParams(dag, params) })),
+        ),
     };
   }
   return {

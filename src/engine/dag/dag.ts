@@ -1,4 +1,4 @@
-import type { DagSpec, PoolSpec, Settings, TaskSpec } from "../../contract/spec.ts";
+import { keyCap, type DagSpec, type PoolSpec, type Settings, type TaskSpec } from "../../contract/spec.ts";
 import { ObjectState } from "../kernel/storage/object-state.ts";
 import type { Store } from "../kernel/storage/store.ts";
 import { AssetUpdates } from "./books/asset-updates.ts";
@@ -62,7 +62,7 @@ export class Dag extends ObjectState {
 
   // books/
   readonly standing = new Standing(this);
-  readonly queue = new RunQueue(this);
+  readonly queue: RunQueue;
   readonly ticks: Ticks;
   readonly backfills = new Backfills(this);
   readonly assets = new AssetUpdates(this);
@@ -103,6 +103,7 @@ export class Dag extends ObjectState {
 
     // So that history lists the DAG, even if it leaves the code before a run has ended.
     this.graphs = new Graphs(this, this.specs, () => this.standing.changed());
+    this.queue = new RunQueue(this, keyCap(spec), this.dependsOnPast);
     this.params = new Params(this, spec);
     this.retention = new Retention(this, settings.retentionMs);
     this.space = new Space(this, sizeBytes);

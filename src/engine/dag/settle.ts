@@ -4,14 +4,15 @@ import { advanceBackfills } from "./backfills/progress.ts";
 import type { Dag } from "./dag.ts";
 import { dispatch, serveStandbys } from "./delivery/dispatch.ts";
 import { checkInvariants } from "./invariants.ts";
-import { requeueByDate, startNextRun } from "./runs/admission.ts";
+import { makeRoom } from "./memory/eviction.ts";
+import { requeueByDate, startNextRun, upgradeKeyList } from "./runs/admission.ts";
 import { completeRun } from "./runs/ending.ts";
 import { prune } from "./runs/removal.ts";
 import { assetRunDueAt, runOnAssets } from "./starts/assets.ts";
+import { completeTraits, releaseDueRun } from "./starts/create-run.ts";
 import { syncSchedule } from "./starts/schedule-change.ts";
 import { runDueTick } from "./starts/schedule.ts";
 import { watchSpace } from "./starts/space.ts";
-import { makeRoom } from "./memory/eviction.ts";
 import { evaluate } from "./tasks/activation.ts";
 import { mapNextWaiting } from "./tasks/mapping.ts";
 import { fillSlots } from "./tasks/move.ts";
@@ -36,10 +37,13 @@ function followConsequences(dag: Dag): void {
 
 /** One step at a time, since each changes how much room is left. Ticks come first, and live runs before backfills. */
 const startSomething = (dag: Dag): boolean =>
+  upgradeKeyList(dag) ||
   requeueByDate(dag) ||
   runDueTick(dag) ||
+  releaseDueRun(dag) ||
   runOnAssets(dag) ||
   mapNextWaiting(dag) ||
+  completeTraits(dag) ||
   startNextRun(dag) ||
   advanceBackfills(dag);
 
@@ -74,7 +78,7 @@ export function settle(dag: Dag): number {
 
   // A tick that is past is one that catchup has no slot for, and the run that frees one comes with its own commit.
   const tickAt = ticks.nextAt !== undefined && ticks.nextAt > now ? ticks.nextAt : NEVER;
-  const ownTimers = [runs.timers, dag.slots, dag.backstops, dag.retention].map(({ dueAt }) => dueAt);
+  const ownTimers = [runs.timers, dag.queue, dag.slots, dag.backstops, dag.retention].map(({ dueAt }) => dueAt);
   const wakeAt = Math.min(
     dag.commit.hasMore ? now : NEVER,
     lookAgainAt,

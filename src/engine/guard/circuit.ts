@@ -108,7 +108,7 @@ export function noticeToCircuit(state: GuardState, circuit: Circuit, dagId: stri
 }
 
 function releaseGroup(state: GuardState, circuit: Circuit, size: number): void {
-  for (const waiter of state.line.front(size)) {
+  for (let left = size, waiter; left > 0 && (waiter = state.line.first()); left--) {
     state.line.leave(waiter);
     state.outgoing.wakeNow(waiter);
   }
@@ -118,7 +118,7 @@ function releaseGroup(state: GuardState, circuit: Circuit, size: number): void {
 
 /** A waiter that outlasts `maxWait` is one that its DagObject never heard of. Returns when to look again. */
 function dropForgottenWaiter(state: GuardState, { spec }: Circuit): number {
-  const [oldest] = state.line.front(1);
+  const oldest = state.line.first();
   if (!oldest) return NEVER;
   const overdueAt = oldest.since + spec.maxWaitMs + RESERVATION_MS;
   if (overdueAt > state.now) return overdueAt;
@@ -136,8 +136,8 @@ export function tendCircuit(state: GuardState, circuit: Circuit): number {
   if (!halfOpen)
     return Math.min(circuit.release?.at ?? NEVER, circuit.open?.resetAfterMs ?? dropForgottenWaiter(state, circuit));
 
-  if (isTurnFree(state, circuit) || state.line.passesOver(circuit.probe?.reservedForDag)) {
-    const [oldest] = state.line.next(1);
+  if (isTurnFree(state, circuit) || state.passedOver.has(circuit.probe?.reservedForDag ?? "")) {
+    const oldest = state.line.next();
     if (!oldest) return NEVER;
     state.line.leave(oldest);
     state.outgoing.wakeNow(oldest);

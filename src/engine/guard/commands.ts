@@ -11,7 +11,8 @@ import { callerOf, instanceKey } from "./caller.ts";
 import { closeCircuit, describeOwner, openCircuit } from "./circuit-switch.ts";
 import { describeCircuit } from "./circuit-view.ts";
 import { admitToCircuit, configureCircuit, newCircuit, noticeToCircuit, tendCircuit } from "./circuit.ts";
-import { admitToPool, configurePool, describePool, noticeToPool, tendPool } from "./pool.ts";
+import { describePool } from "./pool-view.ts";
+import { admitToPool, configurePool, noticeToPool, tendPool } from "./pool.ts";
 import { judgeReschedule } from "./reschedule.ts";
 import type { Circuit, GuardState } from "./state.ts";
 
@@ -93,13 +94,14 @@ export const guardRules: {
     auditCircuit(state, actor, "circuit.reset", "reset");
     return view(state, circuit);
   },
-  getPool(state, { spec }) {
+  getPool(state, { spec, key }) {
     state.holders.expire();
-    return describePool(state, configurePool(state, spec));
+    return describePool(state, configurePool(state, spec), key);
   },
   resizePool(state, { spec, slots, actor }) {
     const pool = configurePool(state, spec);
     pool.resizedTo = slots ?? undefined;
+    state.shares.lookAtAll();
     tendPool(state, pool);
     const resized = describePool(state, pool);
     state.audit(actor, "pool.resize", `The pool "${resized.name}": ${resized.slots} slots`);

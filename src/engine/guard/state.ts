@@ -5,6 +5,7 @@ import type { Store } from "../kernel/storage/store.ts";
 import { Holders } from "./holders.ts";
 import { WaitingLine } from "./line.ts";
 import { Outgoing } from "./outgoing.ts";
+import { Shares, type Usage } from "./shares.ts";
 
 export interface Circuit extends Omit<CircuitSnapshot, "waiting"> {
   epoch: number;
@@ -18,13 +19,11 @@ export interface Circuit extends Omit<CircuitSnapshot, "waiting"> {
   release?: { at: number; size: number };
 }
 
-export interface Pool {
+/** Its own usage is that of the tasks which name no key. */
+export interface Pool extends Usage {
   spec: PoolSpec;
   /** A size set by hand. It lapses when the size in the code changes. */
   resizedTo?: number;
-  heldUntil?: number;
-  /** Recent starts, for the rate limit: when each group stops counting, and its size. */
-  starts: [until: number, count: number][];
 }
 
 interface CircuitPart {
@@ -36,7 +35,14 @@ interface CircuitPart {
 export class GuardState extends ObjectState {
   readonly name: string;
   readonly raisesAlerts: boolean;
-  readonly line = new WaitingLine(this, () => this.circuit && this.circuitChanged());
+  /** The DAGs that do not answer. Not stored: their next wake-up finds that out again. */
+  readonly #passedOver = new Set<string>();
+  readonly line = new WaitingLine(this, {
+    count: this.meta.part({ waiting: 0 }),
+    passedOver: this.#passedOver,
+    onChange: () => this.circuit && this.circuitChanged(),
+  });
+  readonly shares = new Shares(this, this.#passedOver);
   readonly holders = new Holders(this);
   readonly outgoing = new Outgoing(this);
   readonly #circuit = this.meta.part<CircuitPart>({ circuit: undefined, circuitUnsent: undefined });
@@ -63,6 +69,17 @@ export class GuardState extends ObjectState {
 
   get isCircuitUnsent(): boolean {
     return this.#circuit.circuitUnsent ?? false;
+  }
+
+  get passedOver(): ReadonlySet<string> {
+    return this.#passedOver;
+  }
+
+  noteAnswer(dagId: string, hasAnswered: boolean): void {
+    if (hasAnswered !== this.#passedOver.has(dagId)) return;
+    if (!this.#passedOver.delete(dagId)) this.#passedOver.add(dagId);
+    this.line.rescan();
+    this.shares.lookAtAll();
   }
 
   addCircuit(circuit: Circuit): Circuit {

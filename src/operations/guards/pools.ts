@@ -11,18 +11,18 @@ const findPool = (service: Service, pool: string): PoolSpec =>
   lookUp(service.definitions.pools, pool, "There is no pool");
 
 /** One call, so a slot that was freed a moment ago may still show as used. */
-const glanceAtPool = (service: Service, pool: string): Promise<PoolView> =>
-  service.callTask(poolObjectName(pool), "getPool", { spec: findPool(service, pool) });
+const glanceAtPool = (service: Service, pool: string, key?: string): Promise<PoolView> =>
+  service.callTask(poolObjectName(pool), "getPool", { spec: findPool(service, pool), key });
 
 export async function listPools(scope: Scope, { query }: Input<"listPools">): Promise<Answer<"listPools">> {
   const { items, nextCursor } = pageOfNames("pools", scope.definitions.pools.keys(), query);
   return { items: await Promise.all(items.map((name) => glanceAtPool(scope, name))), nextCursor };
 }
 
-export async function getPool(scope: Scope, { name }: Input<"getPool">): Promise<Answer<"getPool">> {
+export async function getPool(scope: Scope, { name, query }: Input<"getPool">): Promise<Answer<"getPool">> {
   const users = dagsWithTask(scope.definitions, (task) => task.pool === name);
   await deliverNotices(scope, poolObjectName(name), users, { pool: findPool(scope, name) });
-  return glanceAtPool(scope, name);
+  return glanceAtPool(scope, name, query.key);
 }
 
 export async function resizePool(

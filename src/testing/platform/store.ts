@@ -1,11 +1,8 @@
-import { type default as BTree, EmptyBTree } from "sorted-btree";
-import type { Range, Store } from "../../engine/kernel/storage/store.ts";
+import { SortedRows } from "../../engine/kernel/storage/sorted-rows.ts";
 
 /** An object's rows and its alarm, with a journal that can undo all that is not yet durable. */
-export class MemoryStore implements Store {
+export class MemoryStore extends SortedRows {
   alarmAtMs: number | null = null;
-  // The class itself is a CommonJS default export, which Node and bundlers import differently.
-  readonly #values: BTree<string, string> = EmptyBTree.clone();
   #journal: (() => void)[] = [];
   #sizeBytes = 0;
 
@@ -13,28 +10,12 @@ export class MemoryStore implements Store {
     return this.#sizeBytes;
   }
 
-  get(key: string): string | undefined {
-    return this.#values.get(key);
-  }
-
-  put(key: string, value: string): void {
+  override put(key: string, value: string): void {
     this.#change(key, value);
   }
 
-  delete(key: string): void {
+  override delete(key: string): void {
     this.#change(key, undefined);
-  }
-
-  list({ prefix, startAfter, end, limit, reverse }: Range): [key: string, value: string][] {
-    const from = startAfter === undefined || startAfter < prefix ? prefix : `${startAfter}\0`;
-    const pastPrefix = `${prefix}\uffff`;
-    const to = end === undefined || end > pastPrefix ? pastPrefix : end;
-    const rows: [key: string, value: string][] = [];
-    for (const row of reverse ? this.#values.entriesReversed(to, undefined, true) : this.#values.entries(from)) {
-      if (rows.length >= limit || row[0] < from || row[0] >= to) break;
-      rows.push(row);
-    }
-    return rows;
   }
 
   setAlarm(atMs: number): void {
@@ -63,14 +44,14 @@ export class MemoryStore implements Store {
   }
 
   #change(key: string, value: string | undefined): void {
-    const before = this.#values.get(key);
+    const before = this.get(key);
     this.#journal.push(() => this.#write(key, before));
     this.#write(key, value);
   }
 
   #write(key: string, value: string | undefined): void {
-    this.#sizeBytes += (value?.length ?? 0) - (this.#values.get(key)?.length ?? 0);
-    if (value === undefined) this.#values.delete(key);
-    else this.#values.set(key, value);
+    this.#sizeBytes += (value?.length ?? 0) - (this.get(key)?.length ?? 0);
+    if (value === undefined) super.delete(key);
+    else super.put(key, value);
   }
 }

@@ -112,6 +112,11 @@ describe("an option of a DAG shows in the API:", () => {
     params: z.object({}),
     webhook,
     maxActiveRuns: 7,
+    key: code,
+    maxActiveRunsPerKey: 7,
+    debounce: "7m",
+    priority: 7,
+    labels: { team: "seven" },
     overlap: "queue",
     maxConsecutiveFailedRuns: 7,
     timeout: "7m",
@@ -120,7 +125,9 @@ describe("an option of a DAG shows in the API:", () => {
     description: "Seven",
     tags: ["seven"],
   };
-  expectEachToShow(namesOf(dagOptions), samples, (options) => viewOf({ schedule: "@daily", ...options }));
+  expectEachToShow(namesOf(dagOptions), samples, (options) =>
+    viewOf({ schedule: "@daily", webhook: { ...webhook, key: code }, ...options }),
+  );
 });
 
 describe("an option of a webhook shows in the API:", () => {

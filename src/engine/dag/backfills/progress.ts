@@ -8,7 +8,7 @@ import type { Dag } from "../dag.ts";
 import { planRerun } from "../repairs/clear-plan.ts";
 import { carryOutClear } from "../repairs/clear.ts";
 import { hasRoom } from "../runs/admission.ts";
-import { createRun } from "../starts/create-run.ts";
+import { createRun, draftRun } from "../starts/create-run.ts";
 import { DEFAULT_BATCH_RUNS } from "../starts/schedule.ts";
 import { workFor, type Work } from "./work.ts";
 
@@ -54,7 +54,7 @@ function start(dag: Dag, backfill: Backfill, { action, start: intervalStart, end
   backfill.activeRunIds.push(runId);
   if (action === "create") {
     const origin = { runId, logicalDate: end, intervalStart, triggeredBy: backfill.createdBy, backfillId: backfill.id };
-    return void createRun(dag, { ...origin, trigger: "backfill" }, "{}");
+    return void createRun(dag, draftRun(dag, { ...origin, trigger: "backfill" }, "{}"));
   }
   const run = dag.runs.get(runId);
   // Under its old keys, a service would skip the time that a longer interval adds.

@@ -1,63 +1,162 @@
 import type { ObjectState } from "../../kernel/storage/object-state.ts";
-import { sortable } from "../../kernel/storage/store.ts";
+import { firstTime, NEVER, putJson, readJson, sortable } from "../../kernel/storage/store.ts";
+import { rankOf, RING, Turns, type Member } from "../../kernel/turns.ts";
 import type { RunHeader } from "../model/header.ts";
 import { keys, prefixes, sortableDate } from "../storage/keys.ts";
 
-const DATED_ENTRY_PARTS = 4;
+/** A member's rank ends where its number or its date begins. */
+const RANK = /^\d\/(?:[-~]\d+:)?/;
 
 export interface QueueEntry {
   runId: string;
   isBackfill: boolean;
 }
 
-/** The runs that wait to start, and for each ordering key its runs. A run's header holds its places in both. */
+/** The trigger that is waiting out its key's `debounce`, and since when triggers have kept it from running. */
+export interface Debounced {
+  runId: string;
+  since: number;
+}
+
+function memberOf({ queueEntry = "", key }: RunHeader): Member {
+  const name = queueEntry.slice(prefixes.queued.length);
+  const rank = RANK.exec(name)?.[0] ?? "";
+  return { key, rank, order: name.slice(rank.length) };
+}
+
+/** It waits for a time, and is in no line yet. */
+export const isHeld = ({ queueEntry }: RunHeader): boolean => queueEntry?.startsWith(prefixes.later) ?? false;
+
+export const releaseAt = ({ queueEntry = "" }: RunHeader): number => Number(queueEntry.split("/")[1]);
+
+/** The runs that wait to start, and for each key its runs that have started. A run's header holds its places. */
 export class RunQueue {
   readonly #state: ObjectState;
-  /** Null if the queue is empty, and undefined if that is not known. */
+  readonly #keyCap: number;
+  readonly #turns: Turns;
+  /** Null if nothing may start, and undefined if that is not known. */
   #first: QueueEntry | null | undefined;
+  #dueAt: number;
   #mayHaveUndated = true;
+  #mayHaveFormerKeys = true;
   #isWorthALook = true;
 
-  constructor(state: ObjectState) {
+  /** By date, keys take no turns. */
+  constructor(state: ObjectState, keyCap: number, isByDate: boolean) {
     this.#state = state;
+    this.#keyCap = keyCap;
+    const serial = isByDate ? undefined : (): number => state.nextId();
+    this.#turns = new Turns(state.store, prefixes.queued, { serial, isOpen: (key) => this.hasSlot(key) });
+    this.#dueAt = firstTime(state.store, prefixes.later);
+  }
+
+  /** When the first run that is held is due. */
+  get dueAt(): number {
+    return this.#dueAt;
   }
 
   first(): QueueEntry | undefined {
     if (this.#first === undefined) {
-      const [entry] = this.#state.store.list({ prefix: prefixes.queued, limit: 1 });
-      this.#first = entry ? { runId: entry[1], isBackfill: entry[0].startsWith(`${prefixes.queued}1`) } : null;
+      const turn = this.#turns.first();
+      this.#first = turn ? { runId: turn.value, isBackfill: turn.name.startsWith("1") } : null;
     }
     return this.#first ?? undefined;
   }
 
   /** Live runs go before a backfill's. By date, all go by their logical date. */
-  add(header: RunHeader, order: "live" | "backfill" | "date"): void {
-    const place =
-      order === "date"
+  add(header: RunHeader, line: "live" | "backfill" | "date", place = this.#state.nextId()): void {
+    const name =
+      line === "date"
         ? `0/${sortableDate(header.logicalDate)}/${sortable(header.seq)}`
-        : `${order === "live" ? 0 : 1}/${sortable(this.#state.nextId())}`;
-    header.queueEntry = prefixes.queued + place;
+        : `${line === "live" ? 0 : 1}/${rankOf(header.priority)}${sortable(place)}`;
+    header.queueEntry = prefixes.queued + name;
+    this.#turns.add(memberOf(header), header.runId);
+    this.#changed();
+  }
+
+  hold(header: RunHeader, until: number): void {
+    header.queueEntry = `${prefixes.later}${sortable(until)}/${sortable(header.seq)}`;
     this.#state.store.put(header.queueEntry, header.runId);
-    if (order === "date" || !this.#first || this.#first.isBackfill) this.#first = undefined;
-    this.#isWorthALook = true;
+    this.#dueAt = Math.min(this.#dueAt, until);
+  }
+
+  /** The id of the first run that was held until now. */
+  firstDue(): string | undefined {
+    const { store, now } = this.#state;
+    if (this.#dueAt > now) return undefined;
+    this.#dueAt = firstTime(store, prefixes.later);
+    return this.#dueAt > now ? undefined : store.list({ prefix: prefixes.later, limit: 1 })[0]?.[1];
   }
 
   remove(header: RunHeader): void {
     if (header.queueEntry === undefined) return;
-    this.#state.store.delete(header.queueEntry);
-    header.queueEntry = this.#first = undefined;
-    this.#isWorthALook = true;
+    if (isHeld(header)) this.#state.store.delete(header.queueEntry);
+    else this.#turns.remove(memberOf(header));
+    if (header.isDebounced) this.#state.store.delete(keys.debounced(header.key ?? ""));
+    header.queueEntry = header.isDebounced = undefined;
+    this.#changed();
+  }
+
+  debounced(key: string): Debounced | undefined {
+    return readJson(this.#state.store, keys.debounced(key));
+  }
+
+  debounce(header: RunHeader, since: number, until: number): void {
+    header.isDebounced = true;
+    putJson(this.#state.store, keys.debounced(header.key ?? ""), { runId: header.runId, since } satisfies Debounced);
+    this.hold(header, until);
+  }
+
+  hasSlot(key: string): boolean {
+    return this.#keyCap === NEVER || this.runningWith(key, this.#keyCap).length < this.#keyCap;
+  }
+
+  runningWith(key: string, limit: number): string[] {
+    return this.#state.store.list({ prefix: keys.running(key), limit }).map(([, runId]) => runId);
+  }
+
+  waitingWith(key: string, limit: number): string[] {
+    return this.#turns.ofKey(key, limit);
+  }
+
+  /** Counts a run against its key's cap. */
+  occupy(header: RunHeader): void {
+    if (header.key === undefined || header.keyEntry !== undefined) return;
+    header.keyEntry = keys.running(header.key) + sortable(header.seq);
+    this.#state.store.put(header.keyEntry, header.runId);
+  }
+
+  vacate(header: RunHeader): void {
+    if (header.key === undefined || header.keyEntry === undefined) return;
+    this.#state.store.delete(header.keyEntry);
+    header.keyEntry = undefined;
+    this.reseat(header.key);
+  }
+
+  reseat(key: string): void {
+    this.#turns.reseat(key);
+    this.#changed();
   }
 
   /** A run that was queued before a deploy added `dependsOnPast`. */
   firstUndated(): string | undefined {
     if (!this.#mayHaveUndated) return undefined;
     // Entries without a date sort before those with one, except a backfill's, which sort after.
-    const ends = [false, true].flatMap((reverse) =>
-      this.#state.store.list({ prefix: prefixes.queued, limit: 1, reverse }),
+    const ends = [prefixes.queued, RING + prefixes.queued].flatMap((prefix) =>
+      [false, true].flatMap((reverse) => this.#state.store.list({ prefix, limit: 1, reverse })),
     );
-    const runId = ends.find(([entry]) => entry.split("/").length < DATED_ENTRY_PARTS)?.[1];
+    const isUndated = (entry: string): boolean => !/\d{16}\/\d{16}$/.test(entry);
+    const runId = ends.find(([entry]) => isUndated(entry))?.[1];
     this.#mayHaveUndated = runId !== undefined;
+    return runId;
+  }
+
+  /** Format 1 kept all the unfinished runs of a key in one list. This is the first that is still there. */
+  firstInFormerList(): string | undefined {
+    const runId = this.#mayHaveFormerKeys
+      ? this.#state.store.list({ prefix: prefixes.formerKeys, limit: 1 })[0]?.[1]
+      : undefined;
+    this.#mayHaveFormerKeys = runId !== undefined;
     return runId;
   }
 
@@ -73,18 +172,8 @@ export class RunQueue {
     return isWorthIt;
   }
 
-  firstWithKey(key: string): string | undefined {
-    return this.#state.store.list({ prefix: keys.orderingKey(key), limit: 1 })[0]?.[1];
-  }
-
-  placeUnderKey(header: RunHeader, key: string, place: number): void {
-    this.removeFromKey(header);
-    header.keyEntry = keys.orderingKey(key) + sortable(place);
-    this.#state.store.put(header.keyEntry, header.runId);
-  }
-
-  removeFromKey(header: RunHeader): void {
-    if (header.keyEntry !== undefined) this.#state.store.delete(header.keyEntry);
-    header.keyEntry = undefined;
+  #changed(): void {
+    this.#first = undefined;
+    this.#isWorthALook = true;
   }
 }

@@ -50,7 +50,8 @@ function wantedFor(dag: Dag, lane: Lane, dispatcher: Dispatcher, next: Instance)
   const byComputing = Math.max(1, (2 * DRAIN_MS) / Math.max(1, cpuMs));
   const tasksEach = Math.min(byWaiting, byComputing, dag.lessons.crowdLimit(next.shape.id));
   // More than these would only be parked.
-  const slots = dag.usedPools.find(([name]) => name === next.spec?.pool)?.[1].slots ?? NEVER;
+  const pool = next.spec?.hasPoolKey ? undefined : next.spec?.pool;
+  const slots = dag.usedPools.find(([name]) => name === pool)?.[1].slots ?? NEVER;
   return Math.ceil(Math.min(lane.count, 2 * slots) / tasksEach);
 }
 

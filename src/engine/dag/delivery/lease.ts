@@ -16,6 +16,8 @@ export const describeLeasedRun = (header: RunHeader, params: string): LeasedRun 
   ...(header.pinnedParams && { pinnedParams: header.pinnedParams }),
   ...(header.assets && { assets: header.assets }),
   ...(header.eventKeys && { eventKeys: header.eventKeys, eventRounds: header.eventRounds }),
+  ...(header.key !== undefined && { key: header.key }),
+  ...(header.priority !== undefined && { priority: header.priority }),
   ...(header.calledBy && { callers: header.calledBy.chain }),
 });
 

@@ -42,7 +42,11 @@ export function notifyGuards(
   const holdsPool = outcome.type === "rescheduled" && outcome.decision.holdPool;
   if (pool !== undefined && parkedOn !== "pool") {
     const successor = report.handsOver && !holdsPool ? wakeSuccessor(dag, pool) : undefined;
-    dag.notices.add(pool, { ...address, holdUntilMs: holdsPool ? resumesAt : undefined, successor });
+    dag.notices.add(pool, {
+      ...address,
+      ...(holdsPool && { holdUntilMs: resumesAt, poolKey: report.poolKey }),
+      successor,
+    });
   }
   // A deploy has moved the task to another pool since it was woken.
   if (held?.pool !== undefined && held.pool !== pool) dag.notices.add(held.pool, address);

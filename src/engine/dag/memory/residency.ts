@@ -39,7 +39,7 @@ export class Residency {
     this.load = new Load(work);
     this.unsent = new Unsent(state);
     this.timers = new Timers(state);
-    this.channels = new ChannelLists(state.store);
+    this.channels = new ChannelLists(state);
     for (const [key, runId] of state.store.list({ prefix: prefixes.resident, limit: NEVER })) {
       const run = this.get(runId);
       const page = run.isResident ? run.page(pageInKey(key)) : undefined;

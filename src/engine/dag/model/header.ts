@@ -24,6 +24,7 @@ export interface RunHeader {
   sentParams?: string;
 
   logicalDate: number;
+  runAt?: number;
   /** Either end is the logical date, unless it is given. */
   intervalStart?: number;
   intervalEnd?: number;
@@ -52,8 +53,10 @@ export interface RunHeader {
   key?: string;
   priority?: number;
   labels?: Record<string, string>;
-  runAt?: number;
-  /** Its place among the runs with its key, and in the queue of runs. */
+  /** Why those three could not be worked out. */
+  traitsFault?: string;
+  isDebounced?: true;
+  /** Its row among the running runs of its key, and its place in the queue of runs. */
   keyEntry?: string;
   queueEntry?: string;
   /** It is listed by logical date, for `dependsOnPast` and `waitForRun`. */

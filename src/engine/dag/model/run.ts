@@ -104,6 +104,11 @@ export class Instance {
     return this.run.isBackfill;
   }
 
+  /** Its task's and its run's, added. */
+  get priority(): number {
+    return (this.spec?.priority ?? 0) + (this.run.header.priority ?? 0);
+  }
+
   get name(): string {
     return this.isItem ? `${this.shape.id}[${this.mapIndex}]` : this.shape.id;
   }

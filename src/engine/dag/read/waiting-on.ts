@@ -1,8 +1,10 @@
 // Why something has not finished, in words.
+import { keyCap } from "../../../contract/spec.ts";
 import { endStates } from "../../../contract/states.ts";
 import type { WaitingOn } from "../../../contract/views/common.ts";
 import { NEVER } from "../../kernel/storage/store.ts";
-import { clip, isoOrNull, plural } from "../../kernel/values/text.ts";
+import { clip, iso, isoOrNull, plural } from "../../kernel/values/text.ts";
+import { isHeld, releaseAt } from "../books/run-queue.ts";
 import type { Dag } from "../dag.ts";
 import type { RunHeader } from "../model/header.ts";
 import type { Instance } from "../model/run.ts";
@@ -19,9 +21,23 @@ const untimed = (kind: WaitingOn["kind"], reason: string): WaitingOn => ({
 
 export function runWaitingOn(dag: Dag, header: RunHeader): WaitingOn | null {
   if (header.state !== "queued") return null;
+  if (isHeld(header)) {
+    const [kind, reason] = header.isDebounced
+      ? (["debounce", "It starts then, unless another trigger replaces it."] as const)
+      : (["run_at", "It was asked to start then."] as const);
+    const until = iso(releaseAt(header));
+    return { kind, reason: `Held until ${until}. ${reason}`, until, givesUpAt: null };
+  }
   if (dag.standing.isPaused) return untimed("paused", `The DAG is paused: ${dag.standing.pausedReason}`);
-  if (header.queueEntry === undefined)
-    return untimed("key", `An earlier run with the key "${header.key}" has not finished.`);
+  if (header.key !== undefined && (header.keyEntry !== undefined || !dag.queue.hasSlot(header.key))) {
+    const [cap, key] = [keyCap(dag.spec), header.key ? `the key "${header.key}"` : "no key"];
+    return untimed(
+      "key",
+      cap === 1
+        ? `An earlier run with ${key} has not finished.`
+        : `${cap} runs with ${key} are running, which is their cap.`,
+    );
+  }
   if (dag.runs.runningCount < runCap(dag)) return untimed("worker", "Earlier runs are being worked off.");
   return untimed("max_active_runs", `The DAG is at its cap of ${plural(runCap(dag), "active run")}.`);
 }

@@ -10,7 +10,7 @@ import { countStates, type Instance, type Run } from "../model/run.ts";
 import { summarizeRun } from "../read/runs.ts";
 import { cancelInstance, cancelItems } from "../tasks/endings.ts";
 import { mayHaveBegun, setupOf } from "../tasks/teardowns.ts";
-import { leaveQueue } from "./admission.ts";
+import { leaveQueue, makeRunning } from "./admission.ts";
 import { answerAskers, describeCause, findCause } from "./answer.ts";
 import { openInstances } from "./graph-change.ts";
 import { countFailedRuns } from "./pause.ts";
@@ -109,8 +109,7 @@ export function stopRun(dag: Dag, run: Run, end: "cancelled" | "failed", note: s
     return stopped;
   }
   // No cap, pause or timeout holds back a teardown.
-  dag.queue.remove(header);
-  dag.runs.setState(run, "running");
+  makeRunning(dag, run);
   Object.assign(header, { stopping: end, timeoutAt: undefined });
   for (const task of owed) dag.commit.toEvaluate.add(task);
   return stopped;

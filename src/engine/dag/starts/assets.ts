@@ -3,7 +3,7 @@ import { isRunFinished } from "../../../contract/states.ts";
 import { NEVER } from "../../kernel/storage/store.ts";
 import { iso } from "../../kernel/values/text.ts";
 import type { Dag } from "../dag.ts";
-import { createRun } from "./create-run.ts";
+import { createRun, draftRun } from "./create-run.ts";
 
 /** A run starts once updates have paused for this long, or have kept coming for the longer time. */
 const QUIET_MS = 1_000;
@@ -26,6 +26,9 @@ export function runOnAssets(dag: Dag): boolean {
   const { updates, firstAt } = assets.pending;
   const runId = `asset__${iso(now)}_${dag.nextId()}`;
   assets.giveTo(runId);
-  createRun(dag, { runId, trigger: "asset", logicalDate: now, intervalStart: firstAt, assets: updates }, "{}");
+  createRun(
+    dag,
+    draftRun(dag, { runId, trigger: "asset", logicalDate: now, intervalStart: firstAt, assets: updates }, "{}"),
+  );
   return true;
 }

@@ -1,12 +1,17 @@
-// Making a run, and what `overlap` does to those before it.
-import { isRunFinished } from "../../../contract/states.ts";
+// Making a run, and what `runAt`, `debounce` and `overlap` do as it arrives.
+import type { StoredParams } from "../../../contract/spec.ts";
 import { STORAGE_VERSION } from "../../kernel/storage/object-state.ts";
+import { RING } from "../../kernel/turns.ts";
+import { clip } from "../../kernel/values/text.ts";
+import { messageOf } from "../../kernel/values/thrown.ts";
+import { isHeld } from "../books/run-queue.ts";
 import type { Dag } from "../dag.ts";
 import type { RunHeader } from "../model/header.ts";
 import type { Run } from "../model/run.ts";
-import { queueRun } from "../runs/admission.ts";
+import { isUnderCap, joinQueue, lacksTraits, queueRun } from "../runs/admission.ts";
 import { stopRun } from "../runs/ending.ts";
 import { prefixes } from "../storage/keys.ts";
+import { unlistByDate } from "../waits/past.ts";
 
 export type RunOrigin = Pick<
   RunHeader,
@@ -18,29 +23,91 @@ export type RunOrigin = Pick<
   | "intervalEnd"
   | "keyRound"
   | "key"
+  | "labels"
+  | "runAt"
   | "backfillId"
   | "assets"
   | "calledBy"
 >;
 
+/** All that is worked out by users' code, before anything changes. */
+export interface Draft {
+  origin: RunOrigin & Traits;
+  sent: string;
+  params: StoredParams;
+}
+
 /** Under `overlap`, few runs are unfinished. */
 const MOST_UNFINISHED = 1_000;
+/** Triggers that keep coming hold a key back for this many times its `debounce`. */
+const LONGEST_DEBOUNCE = 10;
 
-export function unfinishedLiveRuns({ store, runs, backfills }: Dag): string[] {
-  const stored = [prefixes.asleep, prefixes.queued].flatMap((prefix) => store.list({ prefix, limit: MOST_UNFINISHED }));
-  const runIds = new Set([...runs.resident().map(({ header }) => header.runId), ...stored.map(([, runId]) => runId)]);
-  return [...runIds].filter((runId) => {
+type Traits = Pick<RunHeader, "key" | "priority" | "labels" | "traitsFault">;
+
+function traitsOf({ spec, mask }: Dag, origin: RunOrigin, params: StoredParams): Traits {
+  try {
+    return { traitsFault: undefined, ...spec?.traitsOf?.(params, origin) };
+  } catch (error) {
+    return { traitsFault: clip(mask(messageOf(error))) };
+  }
+}
+
+export function draftRun(dag: Dag, origin: RunOrigin, sent: string): Draft {
+  const params = dag.params.withDefaults({ json: sent });
+  return { origin: dag.spec?.traitsOf ? { ...origin, ...traitsOf(dag, origin, params) } : origin, sent, params };
+}
+
+/** The unfinished runs that `overlap` sets against one with this key. A backfill's do not count, nor those that are held. */
+export function rivalsOf({ spec, store, runs, queue, backfills }: Dag, key: string | undefined): string[] {
+  const all = (): string[] => [
+    ...runs.resident().map(({ header }) => header.runId),
+    ...[prefixes.asleep, prefixes.queued, RING + prefixes.queued].flatMap((prefix) =>
+      store.list({ prefix, limit: MOST_UNFINISHED }).map(([, runId]) => runId),
+    ),
+  ];
+  const ofKey = (own = ""): string[] => [
+    ...queue.runningWith(own, MOST_UNFINISHED),
+    ...queue.waitingWith(own, MOST_UNFINISHED),
+  ];
+  return [...new Set(spec?.hasKey ? ofKey(key) : all())].filter((runId) => {
     const header = runs.header(runId);
-    return header && !isRunFinished(header.state) && !backfills.ownerOf(header);
+    // One that is in no line is arriving itself.
+    const isInLine =
+      header?.state === "running" || (header?.state === "queued" && (header.queueEntry ?? header.keyEntry));
+    return isInLine && !isHeld(header) && !backfills.ownerOf(header);
   });
 }
 
-export function createRun(dag: Dag, origin: RunOrigin, params: string, isPunctual = false): Run {
+function enter(dag: Dag, run: Run, isPunctual: boolean): void {
+  const { runId, key } = run.header;
+  for (const older of !run.isBackfill && dag.spec?.overlap === "cancel" ? rivalsOf(dag, key) : [])
+    stopRun(dag, dag.runs.get(older), "cancelled", `Replaced by the run "${runId}" (overlap: "cancel").`);
+  queueRun(dag, run, isPunctual);
+}
+
+function replaceDebounced(dag: Dag, older: Run, by: string): void {
+  stopRun(dag, older, "cancelled", `Replaced by the run "${by}" (debounce).`);
+  // The later run stands for it, so nothing is to depend on it.
+  unlistByDate(dag, older.header);
+  older.header.dated = undefined;
+}
+
+function arrive(dag: Dag, run: Run, isPunctual = false): void {
+  const { queue, now } = dag;
+  const quietMs = dag.spec?.debounceMs;
+  if (quietMs === undefined || run.isBackfill) return enter(dag, run, isPunctual);
+  const header = dag.runs.editHeader(run);
+  const { runId: older, since = now } = queue.debounced(header.key ?? "") ?? {};
+  if (older !== undefined) replaceDebounced(dag, dag.runs.get(older), header.runId);
+  queue.debounce(header, since, Math.min(now + quietMs, since + LONGEST_DEBOUNCE * quietMs));
+}
+
+const failFor = (dag: Dag, run: Run, fault: string): void =>
+  void stopRun(dag, run, "failed", clip(`${fault} Mend that, and clear this run.`));
+
+/** A run that nobody has asked for is made even if its traits cannot be worked out, and fails, so that nothing is lost. */
+export function createRun(dag: Dag, { origin, sent, params }: Draft, isPunctual = false): Run {
   const { spec, now } = dag;
-  const isLive = origin.backfillId === undefined;
-  for (const older of isLive && spec?.overlap === "cancel" ? unfinishedLiveRuns(dag) : []) {
-    stopRun(dag, dag.runs.get(older), "cancelled", `Replaced by the run "${origin.runId}" (overlap: "cancel").`);
-  }
   const graph = dag.graphs.current();
   const header: RunHeader = {
     format: STORAGE_VERSION,
@@ -50,9 +117,40 @@ export function createRun(dag: Dag, origin: RunOrigin, params: string, isPunctua
     createdAt: now,
     ...origin,
   };
-  if (isLive && spec?.deadlineMs !== undefined) header.deadlineAt = now + spec.deadlineMs;
-  dag.params.store(header, params);
+  const startsAt = Math.max(now, origin.runAt ?? now);
+  if (origin.backfillId === undefined && spec?.deadlineMs !== undefined) header.deadlineAt = startsAt + spec.deadlineMs;
+  dag.params.store(header, sent, params);
   const run = dag.runs.create(header, graph);
-  queueRun(dag, run, isPunctual);
+  if (header.traitsFault !== undefined) failFor(dag, run, header.traitsFault);
+  else if (startsAt > now) dag.queue.hold(header, startsAt);
+  else arrive(dag, run, isPunctual);
   return run;
+}
+
+/** Lets in one run whose time has come. Returns whether it did. */
+export function releaseDueRun(dag: Dag): boolean {
+  const runId = dag.queue.firstDue();
+  if (runId === undefined || !dag.commit.mayTakeMore()) return false;
+  const run = dag.runs.get(runId);
+  const { isDebounced } = run.header;
+  dag.queue.remove(dag.runs.editHeader(run));
+  if (isDebounced) enter(dag, run, false);
+  else arrive(dag, run);
+  return true;
+}
+
+/** Gives the run that would start next the key that it lacks, and puts it in that line. Returns whether it did. */
+export function completeTraits(dag: Dag): boolean {
+  const next = isUnderCap(dag) ? dag.queue.first() : undefined;
+  const known = next && dag.runs.header(next.runId);
+  if (!known || !lacksTraits(dag, known)) return false;
+  const run = dag.runs.get(known.runId);
+  const header = dag.runs.editHeader(run);
+  dag.queue.remove(header);
+  const params = { json: dag.params.read(header) ?? "{}", pinned: header.pinnedParams };
+  const traits = traitsOf(dag, { ...header, labels: undefined }, params);
+  Object.assign(header, traits, { labels: header.labels ?? traits.labels });
+  if (header.traitsFault === undefined) joinQueue(dag, run, header.seq);
+  else failFor(dag, run, header.traitsFault);
+  return true;
 }

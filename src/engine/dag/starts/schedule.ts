@@ -7,7 +7,7 @@ import type { Dag } from "../dag.ts";
 import { raise } from "../delivery/alerts.ts";
 import { ON_TIME_MS } from "../model/run.ts";
 import { hasRoom, runCap } from "../runs/admission.ts";
-import { createRun, unfinishedLiveRuns } from "./create-run.ts";
+import { createRun, draftRun, rivalsOf, type Draft } from "./create-run.ts";
 import { whyFull } from "./space.ts";
 
 /** How many runs catchup or a backfill has going at a time, when nothing else says. */
@@ -35,13 +35,19 @@ export function skipTicks(dag: Dag, timetable: Timetable, span: Span, reason: st
 const latestTick = (dag: Dag, timetable: Timetable, first: number): number =>
   Math.max(first, timetable.previous(dag.now + 1) ?? first);
 
+const draftTick = (dag: Dag, tick: number, intervalStart?: number): Draft =>
+  draftRun(dag, { runId: tickRunId(tick), trigger: "schedule", logicalDate: tick, intervalStart }, "{}");
+
+const keyOfTick = (dag: Dag, tick: number): string | undefined =>
+  dag.spec?.hasKey ? draftTick(dag, tick).origin.key : undefined;
+
 /** Returns whether it made a run: a backfill may have got there first. */
 function runTick(dag: Dag, timetable: Timetable, tick: number, isPunctual: boolean): boolean {
   const runId = tickRunId(tick);
   const intervalStart = dag.ticks.position?.joinFrom ?? timetable.previous(tick) ?? tick;
   dag.ticks.pass(tick);
   if (dag.ticks.wasRemoved(tick) || dag.runs.header(runId)) return false;
-  createRun(dag, { runId, trigger: "schedule", logicalDate: tick, intervalStart }, "{}", isPunctual);
+  createRun(dag, draftTick(dag, tick, intervalStart), isPunctual);
   return true;
 }
 
@@ -55,7 +61,7 @@ function runLatestTick(dag: Dag, timetable: Timetable, first: number): void {
       "The scheduler was not running, and catchup is off.",
     );
   }
-  const [blocker] = dag.spec?.overlap === "skip" ? unfinishedLiveRuns(dag) : [];
+  const [blocker] = dag.spec?.overlap === "skip" ? rivalsOf(dag, keyOfTick(dag, tick)) : [];
   if (dag.space.isFull) skipTicks(dag, timetable, [tick, tick], whyFull(dag));
   else if (blocker === undefined) {
     runTick(dag, timetable, tick, true);
@@ -64,10 +70,12 @@ function runLatestTick(dag: Dag, timetable: Timetable, first: number): void {
   dag.ticks.moveTo(tick);
 }
 
-function canCatchUp(dag: Dag): boolean {
+function canCatchUp(dag: Dag, tick: number): boolean {
   const backfilling = dag.backfills.unfinished.reduce((total, backfill) => total + backfill.activeRunIds.length, 0);
   const cap = runCap(dag) === NEVER ? DEFAULT_BATCH_RUNS + backfilling : runCap(dag);
-  return dag.runs.runningCount < cap && dag.queue.first()?.isBackfill !== false && hasRoom(dag, false);
+  if (dag.runs.runningCount >= cap || dag.queue.first()?.isBackfill === false) return false;
+  const key = keyOfTick(dag, tick);
+  return (key === undefined || dag.queue.hasSlot(key)) && hasRoom(dag, false);
 }
 
 /** Makes at most one run. */
@@ -84,7 +92,7 @@ export function runDueTick(dag: Dag): boolean {
     if (step === dag.sizes.ticksPerCommit) dag.commit.leaveRest();
     // The latest tick, at its time, has nothing to catch up.
     const isPunctual = runCap(dag) === NEVER && now - tick < ON_TIME_MS && (timetable.next(tick) ?? NEVER) > now;
-    if (step === dag.sizes.ticksPerCommit || !(isPunctual || canCatchUp(dag))) break;
+    if (step === dag.sizes.ticksPerCommit || !(isPunctual || canCatchUp(dag, tick))) break;
     ticks.moveTo(tick);
     if (runTick(dag, timetable, tick, isPunctual)) return true;
   }

@@ -5,7 +5,7 @@ import { iso } from "../../kernel/values/text.ts";
 import type { Dag } from "../dag.ts";
 import { deletedId, type DeletedRun } from "../runs/removal.ts";
 import { listByDate } from "../waits/past.ts";
-import { createRun, type RunOrigin } from "./create-run.ts";
+import { createRun, draftRun, type Draft, type RunOrigin } from "./create-run.ts";
 import { requireSpace } from "./space.ts";
 
 export function rememberBaseUrl({ spec, standing }: Dag, baseUrl: string | undefined): void {
@@ -26,25 +26,27 @@ function keyRoundFor(dag: Dag, { runId, params, logicalDateMs }: NewRun): number
   return sent === digestJson(params) && (logicalDateMs ?? logicalDate) === logicalDate ? keyRound : dag.nextId();
 }
 
-/** For a run that someone asks for, under an id that is free. */
-export function startNamedRun(
-  dag: Dag,
-  run: NewRun,
-  asked: Pick<RunOrigin, "trigger" | "triggeredBy" | "calledBy">,
-): void {
-  const { runId, params, key, logicalDateMs: logicalDate = dag.now } = run;
-  const origin = {
-    runId,
-    ...asked,
-    logicalDate,
-    key,
-    ...intervalAt(dag, logicalDate),
-    keyRound: keyRoundFor(dag, run),
-  };
-  const made = createRun(dag, origin, params);
-  // So that `waitForRun` finds it.
-  if (logicalDate !== dag.now) listByDate(dag, made, true);
+type Asked = Pick<RunOrigin, "trigger" | "triggeredBy" | "calledBy">;
+
+/** Whoever asks for a run is told at once if its traits cannot be worked out. */
+function draftNamedRun(dag: Dag, run: NewRun, asked: Asked): Draft {
+  const { runId, params, key, labels, runAtMs: runAt } = run;
+  const logicalDate = run.logicalDateMs ?? Math.max(dag.now, runAt ?? 0);
+  const dates = { logicalDate, runAt, ...intervalAt(dag, logicalDate) };
+  const draft = draftRun(dag, { runId, ...asked, ...dates, key, labels, keyRound: keyRoundFor(dag, run) }, params);
+  if (draft.origin.traitsFault !== undefined) throw new Refusal("invalid", draft.origin.traitsFault);
+  return draft;
 }
+
+function createNamedRun(dag: Dag, draft: Draft): void {
+  const run = createRun(dag, draft);
+  // So that `waitForRun` finds it, and a later run that depends on it.
+  listByDate(dag, run, dag.dependsOnPast || run.header.logicalDate !== dag.now);
+}
+
+/** For a run whose id is free. */
+export const startNamedRun = (dag: Dag, run: NewRun, asked: Asked): void =>
+  createNamedRun(dag, draftNamedRun(dag, run, asked));
 
 /** Returns for each run whether it is new. */
 export function trigger(dag: Dag, input: TriggerInput): boolean[] {
@@ -64,8 +66,17 @@ export function trigger(dag: Dag, input: TriggerInput): boolean[] {
     );
   });
   if (fresh.size > 0) requireSpace(dag);
+  const asked = { trigger: input.trigger, triggeredBy: input.actor };
+  const drafts = [...fresh.values()].map((run) => {
+    try {
+      return draftNamedRun(dag, run, asked);
+    } catch (error) {
+      if (!(error instanceof Refusal) || input.runs.length === 1) throw error;
+      throw new Refusal(error.kind, `runs[${input.runs.indexOf(run)}]: ${error.message}`);
+    }
+  });
 
   rememberBaseUrl(dag, input.baseUrl);
-  for (const run of fresh.values()) startNamedRun(dag, run, { trigger: input.trigger, triggeredBy: input.actor });
+  for (const draft of drafts) createNamedRun(dag, draft);
   return created;
 }

@@ -16,6 +16,9 @@ export const prefixes = {
   /** Runs and pages that left memory before history had them. */
   unsent: "unsent/",
   queued: "queued/",
+  /** Queued runs that wait for their `runAt` or a `debounce`, by that time. */
+  later: "later/",
+  formerKeys: "key/",
   dated: "dated/",
   /** Lists of the ids of finished runs, by time, for pruning. */
   finished: "finished/",
@@ -59,7 +62,8 @@ export const keys = {
     `${prefixes.asleepItems}${sortable(dueAt)}/${place(seq, page)}`,
   dated: ({ logicalDate, seq }: RunHeader): string => `${prefixes.dated}${sortableDate(logicalDate)}/${sortable(seq)}`,
   channel: (channel: string): string => `channel/${part(channel)}/`,
-  orderingKey: (key: string): string => `key/${part(key)}/`,
+  running: (key: string): string => `running/${part(key)}/`,
+  debounced: (key: string): string => `debounced/${part(key)}`,
   jobs: (lane: string): string => `jobs/${lane}/`,
   seen: (id: string): string => `seen/${id}`,
 };

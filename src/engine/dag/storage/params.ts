@@ -46,15 +46,17 @@ export class Params {
   }
 
   /** For a new run. */
-  store(header: RunHeader, sent: string): void {
-    this.#write(header, sent, this.#withDefaults(header, { json: sent }));
+  store(header: RunHeader, sent: string, filled: StoredParams): void {
+    this.#noteFilled(header);
+    this.#write(header, sent, filled);
   }
 
   /** A deploy may have added a default since the run was made. `edit` is called before its header changes. */
   fillNewDefaults(header: RunHeader, edit: () => void): void {
     if (!this.#fill || this.#filled.has(header.seq)) return;
     const stored = { json: this.read(header) ?? "{}", pinned: header.pinnedParams };
-    const filled = this.#withDefaults(header, stored);
+    const filled = this.withDefaults(stored);
+    this.#noteFilled(header);
     if (filled.json === stored.json && filled.pinned === stored.pinned) return;
     edit();
     this.#write(header, stored.json, filled);
@@ -65,16 +67,19 @@ export class Params {
     if (header.params === undefined) this.#state.store.delete(keys.params(header.seq));
   }
 
-  #withDefaults({ seq }: RunHeader, stored: StoredParams): StoredParams {
+  withDefaults(stored: StoredParams): StoredParams {
     if (!this.#fill) return stored;
-    if (this.#filled.size >= MOST_REMEMBERED) this.#filled.clear();
-    this.#filled.add(seq);
     try {
       return this.#fill(stored);
     } catch {
       // The schema is users' code. Where it throws here, it does so for each task too, which then says why.
       return stored;
     }
+  }
+
+  #noteFilled({ seq }: RunHeader): void {
+    if (this.#filled.size >= MOST_REMEMBERED) this.#filled.clear();
+    if (this.#fill) this.#filled.add(seq);
   }
 
   #write(header: RunHeader, before: string, { json, pinned }: StoredParams): void {

@@ -1,25 +1,30 @@
 import TinyQueue from "tinyqueue";
+import { SortedRows } from "../../kernel/storage/sorted-rows.ts";
+import { sortable } from "../../kernel/storage/store.ts";
+import { rankOf, Turns, type Member } from "../../kernel/turns.ts";
 import type { Instance, Run } from "../model/run.ts";
 
 /** The queued instances of one run that have the same claim to go first. */
 interface Line {
+  readonly id: string;
   readonly run: Run;
   readonly priority: number;
   readonly hasBegun: boolean;
   /** Work that has a time to keep: a poke, a retry, the holder of a slot, a tick. It loses this after a turn. */
   isPunctual: boolean;
-  place: number;
+  member: Member;
   served: number;
   /** One that is no longer queued is not searched for, but dropped when it comes to the top. */
   instances: TinyQueue<Instance>;
 }
 
-const lineOrder = (a: Line, b: Line): number =>
-  +a.run.isBackfill - +b.run.isBackfill ||
-  b.priority - a.priority ||
-  +b.isPunctual - +a.isPunctual ||
-  a.place - b.place ||
-  +b.hasBegun - +a.hasBegun;
+/** Punctual work goes before its own key's other work, and takes no turn from another key. */
+function memberOf({ id, run, priority, hasBegun, isPunctual }: Omit<Line, "member">, place: number): Member {
+  const { key } = run.header;
+  const [rank, urgency] = [`${+run.isBackfill}${rankOf(priority)}`, +!isPunctual];
+  const order = `${sortable(place)}${+!hasBegun}/${id}`;
+  return key === undefined ? { key, rank: rank + urgency, order } : { key, rank, order: urgency + order };
+}
 
 /** A mapped task stands for its queued items that are out of memory, and so comes after those that are in. */
 const orderInRun = (a: Instance, b: Instance): number =>
@@ -37,10 +42,14 @@ function isIn(line: Line, instance: Instance): boolean {
 export class Lane {
   readonly #turn: number;
   readonly #runs = new Map<Run, { count: number; lines: Line[] }>();
-  #order = new TinyQueue<Line>([], lineOrder);
+  readonly #lines = new Map<string, Line>();
+  readonly #turns = new Turns(new SortedRows(), "lane/", { serial: () => ++this.#lastId });
   readonly #alone = new Set<Instance>();
+  /** Undefined if that is not known. */
+  #top: Line | undefined;
   #count = 0;
   #lastPlace = 0;
+  #lastId = 0;
 
   constructor(turn: number) {
     this.#turn = turn;
@@ -60,30 +69,16 @@ export class Lane {
 
   /** `count` is above 1 for a mapped task whose items are away. */
   add(instance: Instance, count: number): void {
-    const { run, status, spec } = instance;
+    const { run, status, priority } = instance;
     let own = this.#runs.get(run);
     if (!own) this.#runs.set(run, (own = { count: 0, lines: [] }));
     own.count += count;
     this.#count += count;
     if (status.phase === "queued" && status.runsAlone) return void this.#alone.add(instance);
 
-    const [priority, hasBegun] = [spec?.priority ?? 0, status.phase === "queued" && status.hasBegun];
+    const hasBegun = status.phase === "queued" && status.hasBegun;
     let line = own.lines.find((each) => each.priority === priority && each.hasBegun === hasBegun);
-    if (!line) {
-      const instances = new TinyQueue<Instance>([], orderInRun);
-      line = {
-        run,
-        priority,
-        hasBegun,
-        isPunctual: hasBegun || run.isOnTime,
-        place: run.header.seq,
-        served: 0,
-        instances,
-      };
-      this.#lastPlace = Math.max(this.#lastPlace, line.place);
-      own.lines.push(line);
-      this.#order.push(line);
-    }
+    if (!line) own.lines.push((line = this.#open(run, priority, hasBegun)));
     line.instances.push(instance);
   }
 
@@ -95,10 +90,7 @@ export class Lane {
     own.count -= count;
     if (own.count > 0) return;
     this.#runs.delete(instance.run);
-    for (const { instances } of own.lines) instances.data.length = instances.length = 0;
-    if (this.#count === 0) this.#order = new TinyQueue<Line>([], lineOrder);
-    // An emptied line holds on to its run, and under steady work of a higher rank it never comes to the top.
-    else if (this.#order.length > 4 * this.#runs.size + this.#turn) this.#dropEmptyLines();
+    for (const line of own.lines) this.#close(line);
   }
 
   tidy(run: Run): void {
@@ -110,46 +102,59 @@ export class Lane {
 
   /** It stays next until its state changes. */
   next(): Instance | undefined {
-    for (let line = this.#order.peek(); line; line = this.#order.peek()) {
+    for (let line = this.#first(); line; line = this.#first()) {
       for (let next = line.instances.peek(); next; next = line.instances.peek()) {
         if (isIn(line, next)) return next;
         line.instances.pop();
       }
-      this.#unlist(line);
-      this.#order.pop();
+      const own = this.#runs.get(line.run);
+      if (own) own.lines = own.lines.filter((other) => other !== line);
+      this.#close(line);
     }
     return undefined;
   }
 
   /** Of what `next` has just given. */
   get isNextPunctual(): boolean {
-    return this.#order.peek()?.isPunctual ?? false;
+    return this.#first()?.isPunctual ?? false;
   }
 
   nextAlone(): Instance | undefined {
     return this.#alone.values().next().value;
   }
 
-  /** To be called before `next` is leased. After a turn its line goes behind all that are there. */
+  /** To be called before `next` is leased. A key's turn is one instance. After many, a line goes behind all that are there. */
   countTurn(): void {
-    const line = this.#order.peek();
-    if (!line || ++line.served % this.#turn !== 0) return;
-    this.#order.pop();
-    line.isPunctual = false;
-    line.place = ++this.#lastPlace;
-    this.#order.push(line);
+    const line = this.#first();
+    if (!line) return;
+    if (++line.served % this.#turn === 0) {
+      this.#turns.remove(line.member);
+      line.isPunctual = false;
+      this.#turns.add((line.member = memberOf(line, ++this.#lastPlace)), line.id);
+    } else if (line.member.key === undefined) return;
+    this.#turns.passTurn(line.member.key);
+    this.#top = undefined;
   }
 
-  #dropEmptyLines(): void {
-    const { kept = [], empty = [] } = Object.groupBy(this.#order.data, ({ instances }) =>
-      instances.length > 0 ? "kept" : "empty",
-    );
-    for (const line of empty) this.#unlist(line);
-    this.#order = new TinyQueue(kept, lineOrder);
+  #first(): Line | undefined {
+    return this.#lines.size === 0 ? undefined : (this.#top ??= this.#lines.get(this.#turns.first()?.value ?? ""));
   }
 
-  #unlist(line: Line): void {
-    const own = this.#runs.get(line.run);
-    if (own) own.lines = own.lines.filter((other) => other !== line);
+  #open(run: Run, priority: number, hasBegun: boolean): Line {
+    const instances = new TinyQueue<Instance>([], orderInRun);
+    const id = String(++this.#lastId);
+    const fields = { id, run, priority, hasBegun, isPunctual: hasBegun || run.isOnTime, served: 0, instances };
+    const line = Object.assign(fields, { member: memberOf(fields, run.header.seq) });
+    this.#lastPlace = Math.max(this.#lastPlace, run.header.seq);
+    this.#top = this.#lines.size === 0 ? line : undefined;
+    this.#lines.set(id, line);
+    this.#turns.add(line.member, id);
+    return line;
+  }
+
+  #close(line: Line): void {
+    this.#lines.delete(line.id);
+    this.#turns.remove(line.member);
+    this.#top = undefined;
   }
 }
