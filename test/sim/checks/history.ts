@@ -36,7 +36,7 @@ export function checkHistory(world: World, runs: FinalRun[]): void {
   const [records, pages] = [history.read("run"), history.read("instances")];
   for (const { key, dag, view, runSeq, instances } of runs) {
     const isOfRun = (record: { dagId: string; runSeq: number }) => record.dagId === dag.id && record.runSeq === runSeq;
-    const { params: _params, waitingOn: _waitingOn, ...summary } = view;
+    const { params: _params, waitingOn: _waitingOn, calledBy: _calledBy, ...summary } = view;
     const record = records.find(isOfRun);
     expectEqual(world, key, record?.summary, summary);
     if (view.startedAt === null) continue;
