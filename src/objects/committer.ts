@@ -17,6 +17,8 @@ export interface Rules<State> {
 /** An overdue alarm may only be late. Setting it again for every call would keep it from ever firing. */
 const REARM_GAP_MS = 1_000;
 const ALARM_RETRY_MS = 5_000;
+/** The platform repeats an alarm whose handler is cut short, so a wake-up this far off can wait until that has ended. */
+const FAR_MS = 5_000;
 
 export class Committer<State extends { now: number }> {
   readonly #name: string;
@@ -27,6 +29,8 @@ export class Committer<State extends { now: number }> {
   #phase: "reading" | "committing" | "written" = "reading";
   #alarmAt = NEVER;
   #rearmedAt = -NEVER;
+  /** Set while an alarm's handler runs: the wake-up to set when it ends. */
+  #afterHandlerAt: number | undefined;
   /** Await this before the first commit, so that it does not set an alarm that is already set. */
   starting: Promise<void> | undefined;
 
@@ -57,7 +61,7 @@ export class Committer<State extends { now: number }> {
   /** State, outbox and alarm change together or not at all. */
   commit<Result>(change: (state: State) => Result): Result {
     const { state } = this;
-    const alarmAt = this.#alarmAt;
+    const [alarmAt, afterHandlerAt] = [this.#alarmAt, this.#afterHandlerAt];
     let result: Result;
     try {
       this.#phase = "committing";
@@ -72,6 +76,7 @@ export class Committer<State extends { now: number }> {
       if (!(error instanceof Refusal) || this.#phase === "written") {
         this.#state = undefined;
         this.#alarmAt = alarmAt;
+        this.#afterHandlerAt = afterHandlerAt;
       }
       throw error;
     } finally {
@@ -98,6 +103,10 @@ export class Committer<State extends { now: number }> {
 
   /** The alarm only ever moves earlier, since each setting is a billed row. When it fires early, it is set anew. */
   #arm(wantedAt: number, now: number): void {
+    if (this.#afterHandlerAt !== undefined) {
+      this.#afterHandlerAt = wantedAt;
+      if (wantedAt > now + FAR_MS) return;
+    }
     if (wantedAt === NEVER) return;
     const at = Math.max(Math.ceil(wantedAt), now + 1);
     if (this.#alarmAt < now) {
@@ -114,13 +123,16 @@ export class Committer<State extends { now: number }> {
     await this.starting;
     this.#alarmAt = NEVER;
     this.#rearmedAt = -NEVER;
+    this.#afterHandlerAt = NEVER;
     try {
       await work();
     } catch (error) {
       this.logFailure("alarm_failed", error);
-      const now = this.#runtime.now();
-      this.#arm(now + ALARM_RETRY_MS, now);
+      this.#afterHandlerAt = Math.min(this.#afterHandlerAt, this.#runtime.now() + ALARM_RETRY_MS);
     }
+    const wantedAt = this.#afterHandlerAt;
+    this.#afterHandlerAt = undefined;
+    if (this.#alarmAt === NEVER) this.#arm(wantedAt, this.#runtime.now());
   }
 
   logFailure(event: string, error: unknown): void {

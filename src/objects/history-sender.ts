@@ -5,6 +5,8 @@ import type { Committer } from "./committer.ts";
 
 /** A write that has not answered by then counts as failed. Should it land after all, its versions are the older. */
 const WRITE_LIMIT_MS = 60_000;
+/** An alarm waits this long for its write, which saves the alarm that would watch it. */
+const ALARM_WAIT_MS = 250;
 /** A reader waits for at most this many batches. */
 const SYNC_ROUNDS = 20;
 
@@ -28,14 +30,25 @@ export class HistorySender<State extends { now: number; outbox: Outbox }> {
     this.#take = take;
   }
 
-  /** Commits, and starts a send if one is due. It is not awaited: a slow D1 must not hold up the object's timers. */
-  commitAndSendIfDue(change?: (state: State) => void): void {
+  /** Commits, and starts a send if one is due. It waits only briefly: a slow D1 must not hold up the object's timers. */
+  commitAndSendIfDue(change?: (state: State) => void): Promise<void> | undefined {
     const { outbox, now } = this.#committer.state;
     const isDue = outbox.sendAt <= now;
-    if (isDue && !this.#sending) return void this.#send(change);
+    if (isDue && !this.#sending) {
+      const sending = this.#send(change);
+      return this.#committer.alarmAt === null ? this.#waitBriefly(sending) : undefined;
+    }
     this.#committer.commit((state) => {
       change?.(state);
       if (isDue) state.outbox.keepWaiting();
+    });
+    return undefined;
+  }
+
+  #waitBriefly(sending: Promise<boolean>): Promise<void> {
+    return new Promise((resolve) => {
+      const cancel = this.#runtime.setTimer(ALARM_WAIT_MS, resolve);
+      void sending.then(() => (cancel(), resolve()));
     });
   }
 

@@ -47,7 +47,7 @@ export class TaskHost {
 
   alarm(): Promise<void> {
     return this.#committer.alarm(async () => {
-      this.#history.commitAndSendIfDue(({ outgoing }) => outgoing.beginSend());
+      void this.#history.commitAndSendIfDue(({ outgoing }) => outgoing.beginSend());
       const { outgoing } = this.#committer.state;
       const sent: string[] = [];
       const byDag = Map.groupBy(outgoing.dueWakes(), ({ wake }) => wake.dagId);

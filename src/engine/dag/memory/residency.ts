@@ -294,6 +294,7 @@ export class Residency {
     this.load.countRun(run, -1);
     run.isResident = false;
     this.#resident.delete(run.header.runId);
+    if (this.#resident.size === 0) this.timers.forgetInMemory();
     this.#state.store.delete(prefixes.resident + place(run.header.seq));
   }
 

@@ -24,6 +24,11 @@ export class Timers {
     if (at < this.#inMemoryAt) this.#inMemoryAt = at;
   }
 
+  /** For when the last run leaves memory, so that a lease that has ended does not wake the object. */
+  forgetInMemory(): void {
+    this.#inMemoryAt = NEVER;
+  }
+
   watchAway(at: number): void {
     this.#awayAt = Math.min(this.#awayAt, at);
   }
