@@ -99,6 +99,10 @@ describe("at the slow end of the model", () => {
     expect(Math.max(...(await valuesOf(instantItems, range.slow)))).toBeLessThanOrEqual(5);
   });
 
+  test("a pool's use comes near the 69% that two commits a task leave", async () => {
+    expect((await valuesOf(slotUse, range.slow))[0]).toBeGreaterThanOrEqual(65);
+  });
+
   test("a fan-out does not wait for a runner whose alarm is late", async () => {
     expect((await valuesOf(fanOut, range.slow))[0]).toBeLessThan(1_100);
   });
