@@ -2,7 +2,10 @@ import { z } from "zod";
 import { logLevels, rescheduleSources, taskStates } from "../states.ts";
 import { errorView, taskCountsView, time, waitingOnView } from "./common.ts";
 
-const ranOn = z.string().nullable().describe('"queue", "runner", or the binding of the queue it was routed to.');
+const ranOn = z
+  .string()
+  .nullable()
+  .describe('"queue", "runner", or for a routed task the binding of its queue or of its runner.');
 
 export const instanceRefView = z
   .object({ taskId: z.string(), mapIndex: z.int().describe("-1 unless this is an item of a mapped task.") })

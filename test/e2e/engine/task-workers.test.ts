@@ -45,7 +45,7 @@ test("a routed queue has its task Worker's runners, and Bide's own queue keeps t
   const bide = await deploy({ consumes: [], runners: "OTHER_QUEUE_RUNNER" });
   await Promise.all([bide.run("routed", "r"), bide.run("failing", "r")]);
   const { getTaskInstance } = bide.client;
-  expect(await getTaskInstance("routed", "r", "there")).toMatchObject({ output: "tasks", ranOn: "OTHER_QUEUE" });
+  expect(await getTaskInstance("routed", "r", "there")).toMatchObject({ output: "tasks", ranOn: "OTHER_QUEUE_RUNNER" });
   expect(await getTaskInstance("failing", "r", "pooled")).toMatchObject({ output: "scheduler", ranOn: "runner" });
 });
 

@@ -71,7 +71,8 @@ export class Parcel {
       asks,
     });
     instance.guards = (guards?.circuit ?? guards?.pool) === undefined ? undefined : { ...guards, token };
-    instance.tries.ranOn = this.#request.lane || this.#request.ranOn;
+    const { lane, ranOn } = this.#request;
+    instance.tries.ranOn = lane !== "" && ranOn === "runner" ? `${lane}_RUNNER` : lane || ranOn;
 
     const lease = describeLease(instance, token, leasedRun, found.inputs);
     if (instance.isItem) lease.item = dag.values.readItem(instance);
