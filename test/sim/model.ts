@@ -1,5 +1,6 @@
 import { readPlatform, type ModelSettings } from "../../src/testing/model/options.ts";
 import { Random } from "./random.ts";
+import { ROUTED_QUEUE } from "./plan.ts";
 
 /** One seed in four runs on the model of Cloudflare, somewhere in its range, with the faults on top. */
 export function drawModel(seed: number): ModelSettings | undefined {
@@ -11,6 +12,7 @@ export function drawModel(seed: number): ModelSettings | undefined {
     callTime: between(10, 250),
     commitTime: between(5, 40),
     newObjectTime: between(0, 800),
+    queuesWithRunners: random.pick([[], [ROUTED_QUEUE]]),
     batchSize: random.pick([1, 10]),
     callsUseConnections: random.chance(0.3),
   });

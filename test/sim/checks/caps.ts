@@ -56,7 +56,7 @@ export function checkCaps(world: World, runs: FinalRun[]): void {
     checkCap(world, "The most in one invocation", limits.tasksInFlight, ofInvocation);
   }
   for (const { id, task, process } of executions) {
-    if (task.routed !== (process.kind === "consumer" && process.name === ROUTED_QUEUE)) {
+    if (task.routed !== (process.name === ROUTED_QUEUE)) {
       world.violate("caps", `${id} ran on the wrong queue.`);
     }
   }
