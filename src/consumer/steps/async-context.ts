@@ -5,9 +5,9 @@ export interface AsyncContext<Value> {
 }
 
 // The source is checked against the types of Workers, which do not know Node's modules.
-const node = process as {
+declare const process: {
   getBuiltinModule(id: "node:async_hooks"): { AsyncLocalStorage: new <Value>() => AsyncContext<Value> };
 };
 
 export const createAsyncContext = <Value>(): AsyncContext<Value> =>
-  new (node.getBuiltinModule("node:async_hooks").AsyncLocalStorage)<Value>();
+  new (process.getBuiltinModule("node:async_hooks").AsyncLocalStorage)<Value>();
