@@ -4,7 +4,7 @@ import { cloudflareRuntime } from "../../src/worker/runtime.ts";
 import type { Deployable } from "../meter/scheduler.ts";
 import { fleet, grid, mapped, NotYet } from "./dags.ts";
 import { deploy } from "./deploy.ts";
-import { seedHistory } from "./seed-history.ts";
+import { seedCrowd, seedHistory } from "./seed-history.ts";
 
 const troubled = dag("troubled", { schedule: "@yearly" });
 troubled.task("call", {
@@ -29,9 +29,10 @@ export const { DagObject, TaskObject, RunnerObject } = deployed;
 export default {
   ...deployed,
   async fetch(request, env, ctx) {
-    if (new URL(request.url).pathname !== "/bench/seed") return deployed.fetch(request, env, ctx);
+    const seed = { "/bench/seed": seedHistory, "/bench/crowd": seedCrowd }[new URL(request.url).pathname];
+    if (!seed) return deployed.fetch(request, env, ctx);
     // Claimed first, since these runs are in no object.
-    await seedHistory(await ownDatabase(cloudflareRuntime(env)), await request.json());
+    await seed(await ownDatabase(cloudflareRuntime(env)), await request.json<never>());
     return new Response(null, { status: 204 });
   },
 } satisfies Deployable;

@@ -14,11 +14,27 @@ export interface SeedRound {
   atMs: number;
 }
 
+/** Runs `first` and on of `total`, which two DAGs of the fleet share. The last is at `lastMs`. */
+export interface SeedCrowd {
+  first: number;
+  count: number;
+  total: number;
+  lastMs: number;
+}
+
 const FAILS_ONE_IN = 37;
+/** A million take 23 days. */
+const CROWD_GAP_MS = 2_000;
+const crowdDeliveryId = (index: number): string =>
+  (Math.imul(index, 2_654_435_761) >>> 0).toString(16).padStart(8, "0");
 const taskIds = FLEET_LEVELS.flatMap((width, level) => Array.from({ length: width }, (_, at) => taskName(level, at)));
 const error = { name: "Error", message: "The partner answered 500." };
 
-function runRecords(dagId: string, { runSeq, atMs }: SeedRound, failed: boolean): HistoryRecord[] {
+function runRecords(
+  dagId: string,
+  { runSeq, atMs }: Omit<SeedRound, "dags">,
+  failed: boolean,
+): [RunRecord, HistoryRecord] {
   const [runId, at, ended] = [tickRunId(atMs), iso(atMs), iso(atMs + 900)];
   const instances = taskIds.map((taskId, index): StoredInstance => {
     const ran = { taskId, mapIndex: -1, tryNumber: 1, startedAtMs: atMs, endedAtMs: atMs + 900, ranOn: "queue" };
@@ -79,6 +95,20 @@ function troubleRecords(dagId: string, { runSeq, atMs }: SeedRound): HistoryReco
     { kind: "skippedTicks", dagId, firstMs: atMs + 1, lastMs: atMs + 1, count: 1, reason: "The DAG was paused." },
     { kind: "circuitEvent", name: `shared/${dagId}`, seq: runSeq, atMs, event: "opened", reason: error.message },
   ];
+}
+
+/** Each has a key and two labels. The older half have ids of their own, and the newer half a webhook's. */
+export function seedCrowd(db: D1Database, { first, count, total, lastMs }: SeedCrowd): Promise<void> {
+  const records = Array.from({ length: count }, (_, offset) => {
+    const index = first + offset;
+    const made = { runSeq: total + index, atMs: lastMs - (total - index) * CROWD_GAP_MS };
+    const [run] = runRecords(fleetDagId(index % 2), made, index % FAILS_ONE_IN === 0);
+    const tenant = index % 4 < 2 ? "acme" : `tenant-${index % 9_973}`;
+    const runId = index < total / 2 ? `import-${index}` : `webhook__${crowdDeliveryId(index)}`;
+    const labels = { tenant, region: index % 3 === 0 ? "eu" : "us" };
+    return { ...run, summary: { ...run.summary, runId, key: tenant, labels } };
+  });
+  return writeHistory(db, records);
 }
 
 export function seedHistory(db: D1Database, round: SeedRound): Promise<void> {

@@ -84,7 +84,9 @@ export async function updateAsset(scope: Scope, { name, body }: Input<"updateAss
   );
   // Last, so that runs start while D1 is down.
   const detail = scope.mask(body.id == null ? name : `${name}, with the id ${show(body.id)}`) ?? name;
-  await scope.history(writeHistory, [{ kind: "audit", id, atMs, actor, action: "asset.update", detail }]);
+  await scope.history(writeHistory, [
+    { kind: "audit", id: scope.randomId(), atMs, actor, action: "asset.update", detail },
+  ]);
   return { dagIds };
 }
 

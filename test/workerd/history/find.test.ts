@@ -74,6 +74,7 @@ const filters: [Filter, number, boolean][] = [
   [{ search: "ac" }, 6_000, true],
   [{ search: "ac", ...dates }, 6_000, true],
   [{ search: "import" }, 20_000, true],
+  [{ search: "webhook", toMs: T0 - 1 }, 2_000, false],
   [{ labels: ["tenant:acme", "shard:8"] }, 4_000, true],
   [{ labels: ["tenant:acme", "shard:9"] }, 4_000, false],
   [{ labels: ["tenant:acme"], states: ["failed", "running"] }, 6_000, true],

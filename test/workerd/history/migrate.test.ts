@@ -1,7 +1,8 @@
 import { beforeEach, expect, test } from "vitest";
 import { ensureMigrated, pendingMigrations } from "../../../src/history/migrate.ts";
 import { migrations } from "../../../src/history/migrations.generated.ts";
-import { dropEverything, meteredDb, rawDb } from "./support.ts";
+import { listRuns } from "../../../src/history/queries/runs.ts";
+import { dropEverything, meteredDb, minute, rawDb } from "./support.ts";
 
 const names = migrations.map(({ name }) => name);
 
@@ -20,6 +21,25 @@ test("a failure is not remembered, and a success is", async () => {
   await ensureMigrated(db);
   expect((await measure(() => ensureMigrated(db))).calls).toBe(0);
   expect(await pendingMigrations(db)).toEqual([]);
+});
+
+test("a run from before the indexes is found by its id and its key", async () => {
+  await pendingMigrations(rawDb);
+  const { name, statements } = migrations[0]!;
+  const at = `'${minute(1)}'`;
+  const stored = [
+    ...statements,
+    `insert into d1_migrations (name) values ('${name}')`,
+    `insert into runs values ('etl', 1, ${at}, 'webhook__evt_7', 'success', 'webhook', null, ${at}, ${at}, ${at}, ${at},
+      ${at}, null, 'cus_9', null, 0, '{}', null, null, 1, 1, '')`,
+  ];
+  await rawDb.batch(stored.map((text) => rawDb.prepare(text)));
+  const { db } = meteredDb();
+  for (const filter of [{ search: "EVT_" }, { search: "cus" }, { key: "cus_9" }]) {
+    expect((await listRuns(db, { ...filter, limit: 9 })).items).toMatchObject([
+      { runId: "webhook__evt_7", priority: 0, labels: {}, runAt: null },
+    ]);
+  }
 });
 
 test("a migration that cannot apply says why and leaves nothing behind", async () => {

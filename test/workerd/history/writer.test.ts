@@ -42,6 +42,44 @@ test("a successful five-task run costs three rows, and any number of runs one ca
   expect(used).toMatchObject({ rowsWritten: 600, calls: 1, statements: 2 });
 });
 
+const tenant = { key: "acme", labels: { tenant: "acme", 'a "b"': "c:d, e" } };
+
+test("a key costs one row and so does each label, once, and they go with their run", async () => {
+  const { db, measure } = await emptyHistory();
+  const written = async (record: HistoryRecord) => (await measure(() => writeHistory(db, [record]))).rowsWritten;
+  expect([await written(runRecord(1)), await written(runRecord(2, tenant))]).toEqual([2, 5]);
+  await writeHistory(
+    db,
+    range(300).map((at) => runRecord(at + 3, tenant)),
+  );
+  const again = await measure(() => writeHistory(db, [runRecord(2, tenant, { version: 2 })]));
+  expect(again.rowsWritten).toBe(1);
+  expect(again.rowsRead).toBeLessThan(20);
+
+  const deleted = await measure(() =>
+    writeHistory(db, [{ kind: "deleteRun", dagId: "etl", runSeq: 2, logicalDate: minute(2) }]),
+  );
+  expect(deleted.rowsRead).toBeLessThan(50);
+  expect(await select("select min(run_seq) as first, count(*) as left from run_labels")).toEqual([
+    { first: 3, left: 600 },
+  ]);
+});
+
+test("a run is found by a key and labels that came after its first record", async () => {
+  const { db } = await emptyHistory();
+  const [first, later] = [runRecord(1, { state: "failed" }), runRecord(1, tenant, { version: 2 })];
+  for (const record of [first, later, first]) await writeHistory(db, [record]);
+  for (const filter of [{ key: "acme" }, { search: "ac" }, { labels: ['a "b":c:d, e'] }]) {
+    expect((await listRuns(db, { ...filter, limit: 9 })).items).toMatchObject([later.summary]);
+  }
+});
+
+test("a record that older code left in an outbox reads with the defaults", async () => {
+  const { db } = await emptyHistory();
+  await writeHistory(db, [runRecord(1, { key: "", priority: undefined, labels: undefined, runAt: undefined })]);
+  expect((await listRuns(db, { limit: 9 })).items).toEqual([{ ...runRecord(1).summary, longestWait: null }]);
+});
+
 test("a batch written again writes nothing", async () => {
   const { db, measure } = await emptyHistory();
   const records: HistoryRecord[] = [
@@ -70,7 +108,16 @@ test("every field of a run comes back, and text stays text", async () => {
   const longestWait = { taskId: "a", since: minute(1), reason: text };
   const record = runRecord(
     1,
-    { runId: "007", note: text, key: '{"a": 1}', backfillId: "null", late: true },
+    {
+      runId: "007",
+      note: text,
+      key: '{"a": 1}',
+      backfillId: "null",
+      late: true,
+      priority: -1.5,
+      labels: { 7: "007", text },
+      runAt: minute(9),
+    },
     { longestWait },
   );
   await writeHistory(db, [record]);

@@ -4,7 +4,7 @@ import { isoTime } from "../conditions.ts";
 import type { Key } from "../keyset.ts";
 import { matches, type RunFilter } from "./filter.ts";
 import { entries, merged, sampled, sorted, type Span } from "./reads.ts";
-import { allRuns, narrowSources, type Ranges, searchRanges, type Source } from "./sources.ts";
+import { allRuns, narrowSources, searchRanges, type Source } from "./sources.ts";
 
 /** An index with fewer entries than this is simply read. */
 const FEW = 1_000;
@@ -20,11 +20,12 @@ interface Reader<Row> {
 }
 
 interface Plan {
-  ranges: Ranges[];
+  /** The most that it reads. */
+  entries: SQL;
   keys: SQL;
 }
 
-function spanOf({ dagId, fromMs, toMs }: RunFilter, cursor: Key | undefined): Span {
+function spanOf({ dagId, fromMs, toMs }: RunFilter, cursor?: Key): Span {
   const latest = isoTime(toMs ?? Infinity);
   // "~" is after every DAG's id.
   const after = cursor && String(cursor[0]) <= latest ? cursor : [latest, "~", 0];
@@ -41,7 +42,7 @@ export async function findRuns<Row>(
   const { search } = filter;
   const span = spanOf(filter, cursor);
   const walk = (source: Source): Plan => ({
-    ranges: [source],
+    entries: entries(source, span),
     keys: merged(source, span, matches(source.rest), length),
   });
   const narrow = narrowSources(filter);
@@ -53,23 +54,28 @@ export async function findRuns<Row>(
   const plans = narrow.map(walk);
   if (search) {
     const ranges = searchRanges(search);
-    plans.push({ ranges, keys: sorted(ranges, span, matches({ ...filter, search: undefined }), length) });
+    // These ranges are read whole, whatever the dates.
+    const whole = ranges.map((each) => entries(each, spanOf({ dagId: filter.dagId })));
+    plans.push({
+      entries: sql.join(whole, sql` union all `),
+      keys: sorted(ranges, span, matches({ ...filter, search: undefined }), length),
+    });
   }
   if (narrow.length === 0) plans.push(walk(first));
 
   /** Each plan is counted only as far as the best before it. */
   async function smallest(limit: number): Promise<Plan | undefined> {
+    if (plans.length === 1) return undefined;
     let best: Plan | undefined;
     for (const plan of plans) {
-      const all = plan.ranges.map((ranges) => entries(ranges, span));
-      const size = await reader.count(sql`${sql.join(all, sql` union all `)} limit ${limit}`);
+      const size = await reader.count(sql`${plan.entries} limit ${limit}`);
       if (size < limit) [best, limit] = [plan, size];
       if (size <= length) break;
     }
     return best;
   }
 
-  const small = plans.length > 1 ? await smallest(FEW) : undefined;
+  const small = await smallest(FEW);
   if (small) return reader.read(small.keys);
   // Every part matches many runs, so the newest runs will mostly fill the page.
   const newest = await reader.read(sampled(first, span, rest, length, Math.max(FEW, RARE * length)));
