@@ -21,7 +21,7 @@ export class Deliveries {
   readonly #log: StepLog;
   readonly #asked = new Map<string, PromiseWithResolvers<unknown>>();
   readonly #byError = new Map<unknown, Entry>();
-  /** Those that were passed over, and have been asked for since. */
+  /** Those that were passed over, and have been asked for since. They keep their order too. */
   readonly #late: Entry[] = [];
   #cursor = 0;
   #delivered = 0;
@@ -41,7 +41,7 @@ export class Deliveries {
     const entry = this.#log.byName.get(name);
     if (entry) this.#askedAndThere++;
     if (entry && entry.result.number < (this.#log.entries[this.#cursor]?.result.number ?? NEVER))
-      this.#late.push(entry);
+      this.#late.splice(this.#late.findLastIndex(({ result }) => result.number < entry.result.number) + 1, 0, entry);
     return asked.promise;
   }
 

@@ -1,6 +1,6 @@
 // A pass's view of its DAG's state.
 import { byteLength } from "../../engine/kernel/values/json.ts";
-import type { StepLog } from "./step-log.ts";
+import type { Entry, StepLog } from "./step-log.ts";
 
 /** Null stands for a key that is deleted. */
 export type Sets = Map<string, string | null>;
@@ -62,8 +62,12 @@ export class PassState {
   }
 
   /** The code after a step sees what that has set, whether it ran in this pass or not. */
-  onDelivered(step: string): void {
-    for (const [key, json] of this.setsOf(step) ?? []) this.#own.set(key, json);
+  onDelivered({ result, isNew }: Entry): void {
+    for (const [key, json] of this.setsOf(result.name) ?? []) {
+      this.#own.set(key, json);
+      // After a deploy that has added a step, a set that came before this one is not known by its place.
+      if (!isNew) this.#unsent.delete(key);
+    }
   }
 
   #noteInStep(step: string, key: string, json: string | null): void {

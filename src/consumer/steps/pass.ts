@@ -258,7 +258,7 @@ export class Pass {
     if (next === undefined) return this.waits.ripen(this.now) ? 1 : 0;
     if (next === "gap") return this.#mindGap();
     if (!next || (!next.isLazy && next.result.number > this.log.storedUpTo)) return 0;
-    this.state.onDelivered(next.result.name);
+    this.state.onDelivered(next);
     return this.#deliveries.deliver(next) ? TURNS : 1;
   }
 

@@ -43,7 +43,8 @@ function tell(
         pass.fail(`The step ${show(begun.name)}: ${error.message}`);
       }),
     );
-  pass.run(begun, code, (answer) => then(answer as RunAnswer | null));
+  // Saved first, so that an answer finds its wait, a cancel finds the child, and a clear finds a task to resume.
+  void pass.track(pass.log.save().then(() => pass.run(begun, code, (answer) => then(answer as RunAnswer | null))));
 }
 
 function waitForAnswer(pass: Pass, wait: StepWait, ask: () => Promise<RunAnswer | null>): void {
@@ -61,8 +62,7 @@ function waitForAnswer(pass: Pass, wait: StepWait, ask: () => Promise<RunAnswer 
     pass.log.putWait({ ...wait, isAsked: true });
     keepWaiting();
   };
-  // The wait is stored first, so that the answer finds it and a cancel finds the child.
-  void pass.track(pass.log.save().then(() => tell(pass, wait, ask, onAsked)));
+  tell(pass, wait, ask, onAsked);
 }
 
 export function call(pass: Pass, begun: Begun, handle: unknown, options: unknown): void {
@@ -86,7 +86,7 @@ export function call(pass: Pass, begun: Begun, handle: unknown, options: unknown
   };
 
   const linked = { ...begun, run: { dagId: dag.id, runId } };
-  if (!waits) return tell(pass, linked, start(linked, 0), () => pass.store(linked, { runId }));
+  if (!waits) return tell(pass, linked, start(linked, lease.token), () => pass.store(linked, { runId }));
   const wait = openWait(pass, linked, () => ({}));
   waitForAnswer(pass, wait, start(wait, wait.id));
 }

@@ -75,3 +75,35 @@ test("a definition that cannot work is refused", () => {
   expect(() => flow.task("b", { after: [list, settled(list)], run() {} })).toThrow(/both settled and as it is/);
   expect(() => flow.task("c", { teardownOf: list, triggerRule: "always", run() {} })).toThrow(/Remove triggerRule/);
 });
+
+test("a map over settled items is not given those of a list that has been replaced", async () => {
+  const world = { list: ["a"], seen: [] as unknown[] };
+  const flow = dag("flow");
+  const sync = flow.task("sync", { each: flow.task("list", { run: () => world.list }), run: ({ item }) => item });
+  flow.task("report", {
+    each: settled(sync),
+    run: async ({ item, step }) => (await step.sleep("nap", "1h"), void world.seen.push(item)),
+  });
+  start([flow]);
+  const run = await trigger();
+  world.list = ["b"];
+  await run.clear({ taskIds: ["list"] });
+  await run.finish();
+  expect([world.seen, (await run.task("report")).error?.message]).toEqual([[], expect.stringMatching(/Clear "sync"/)]);
+  await run.clear({ taskIds: ["sync"] });
+  await run.finish();
+  expect(world.seen).toEqual([{ item: "b", state: "success", output: "b" }]);
+});
+
+test("nor is it given an item that has been repaired since its result was made", async () => {
+  let version = 0;
+  const flow = dag("flow");
+  const fetch = flow.task("fetch", { each: flow.task("list", { run: () => [1] }), run: () => ++version });
+  const sync = flow.task("sync", { each: fetch, run: ({ item }) => item });
+  flow.task("report", { each: settled(sync), run: ({ item }) => item });
+  start([flow]);
+  const run = await trigger();
+  await run.clear({ taskIds: ["fetch"], mapIndex: 0 });
+  await run.clear({ taskIds: ["report"], mapIndex: 0 });
+  expect((await run.task("report", 0)).error?.message).toMatch(/Clear "sync"/);
+});

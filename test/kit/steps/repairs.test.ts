@@ -93,3 +93,42 @@ test("a cancelled task resumes, and a deleted run leaves no steps to the next of
   expect(await stepsOf(await trigger("r"))).toBe("a:success nap:waiting");
   expect(calls).toBe(2);
 });
+
+test("a success that was marked failed starts over at a clear", async () => {
+  const world = startFlow();
+  const run = await trigger();
+  await run.mark("call", "failed", { mapIndex: 0 });
+  await run.clear({ taskIds: ["call"], mapIndex: 0 });
+  expect(world.submitted).toEqual(["a1", "b1", "a1"]);
+});
+
+test("of equal items, one that resumes keeps the key under which its steps ran", async () => {
+  const keys: string[][] = [[], []];
+  const flow = dag("flow");
+  flow.task("call", {
+    each: flow.task("list", { run: () => ["same", "same"] }),
+    async run({ step, index, idempotencyKey }) {
+      keys[index]!.push(idempotencyKey);
+      await step("submit", () => 1);
+      if (index === 0) down();
+    },
+  });
+  start([flow]);
+  await (await trigger()).clear({ taskIds: ["call"] });
+  expect(keys.map(([first, second]) => first === second)).toEqual([true, true]);
+});
+
+test("what an itemKey throws is masked", async () => {
+  const secret = "sk-live-4f9a1c0de4b5a697";
+  const flow = dag("flow");
+  flow.task("call", {
+    each: flow.task("list", { run: () => [1] }),
+    itemKey() {
+      throw new Error(`No access with ${secret}`);
+    },
+    run: () => {},
+  });
+  start([flow], { env: { API_KEY: secret } });
+  const { error } = await (await trigger()).task("call", 0);
+  expect([error?.message.includes("No access"), error?.message.includes(secret)]).toEqual([true, false]);
+});

@@ -247,3 +247,21 @@ test.each(misuses)("%s fails the task with the mend, whatever it catches", async
   expect((await run.task("call")).error?.message).toMatch(message);
   expect(await logOf(run)).toMatch(message);
 });
+
+test("a race keeps its winner after a deploy has put a step before it", async () => {
+  const code = (isNew: boolean) => async (context: TaskContext) => {
+    const { step } = context;
+    if (isNew) await step("new", () => 1);
+    const racers = ["2s", "1s"];
+    const racer = (takes: string) => step(takes, ({ signal }) => kit.sleep(takes, signal).then(() => takes));
+    const winner = await Promise.race(racers.map(racer));
+    await step.sleep("nap", "1h");
+    return winner;
+  };
+  const flow = startTask({ run: code(false) });
+  const run = await trigger();
+  await kit.advance("1m");
+  kit.replace(flow, "call", code(true));
+  await run.finish();
+  expect(await run.task("call")).toMatchObject({ error: null, output: "1s" });
+});

@@ -1,3 +1,4 @@
+import type { TaskContext } from "bide";
 import { expect, test } from "vitest";
 import { down, kit, startTask, trigger } from "../features/support.ts";
 import { counter } from "./support.ts";
@@ -98,4 +99,19 @@ test("past 1,000 keys a task fails", async () => {
   startTask({ run: ({ state }) => Array.from({ length: 1001 }, (_, at) => state.set(`key ${at}`, at)) });
   expect((await (await trigger()).task("call")).error?.message).toMatch(/more than 1000 keys/);
   expect(await kit.state("flow").all()).toEqual({});
+});
+
+test("after a deploy has put a step in, an earlier set does not undo a later one", async () => {
+  const code = (isNew: boolean) => async (context: TaskContext) => {
+    const { step, state } = context;
+    if (isNew) await step("new", () => 1);
+    state.set("stage", "begun");
+    await step("finish", () => state.set("stage", "done"));
+    await step.sleep("nap", "1h");
+  };
+  const flow = startTask({ run: code(false) });
+  const run = await trigger();
+  kit.replace(flow, "call", code(true));
+  await run.finish();
+  expect(await kit.state("flow").all()).toEqual({ stage: "done" });
 });

@@ -6,6 +6,7 @@ import { MAPPING } from "../model/status.ts";
 import { queueRun, startTimeout } from "../runs/admission.ts";
 import { adoptGraph } from "../runs/graph-change.ts";
 import { outdateSteps } from "../steps/forget.ts";
+import { listsBehind } from "../storage/settled.ts";
 import { resetInstance } from "../tasks/endings.ts";
 import { dropEvent, spendEvent } from "../tasks/events.ts";
 import { rememberKeys, renewKeys, setKey } from "../tasks/item-keys.ts";
@@ -59,7 +60,11 @@ function restingOn(task: Instance, changed: Reach, { resets, fresh, rewired }: C
   const { shape, source } = task;
   const own = fresh.has(task) ? resets.get(task) : undefined;
   const ofList = source && changed.get(source);
-  const inputs = [...shape.inputs.map((position) => task.run.task(position)), ...setupsAround(task)];
+  const inputs = [
+    ...shape.inputs.map((position) => task.run.task(position)),
+    ...setupsAround(task),
+    ...listsBehind(task),
+  ];
   if (own === "whole" || ofList === "whole" || (ofList && source.ended?.marked) || rewired.has(task)) return "whole";
   return inputs.some((input) => changed.has(input)) ? "whole" : new Set([...(own ?? []), ...(ofList ?? [])]);
 }

@@ -2,6 +2,7 @@
 import type { Dag } from "../dag.ts";
 import type { Instance, Run } from "../model/run.ts";
 import { hasStaleItems } from "../storage/outputs.ts";
+import { listsBehind } from "../storage/settled.ts";
 import { setupsAround } from "../tasks/teardowns.ts";
 
 /** For each task that a change reaches: all of it, or the items with these indexes. A large run's would not fit in memory. */
@@ -33,7 +34,8 @@ function follow(dag: Dag, task: Instance, reach: Reach): "whole" | number[] {
   if (!isOpen) return items.all.ruledOut > 0 ? pickItems(dag, task, (item) => item.ended?.ruledOut) : [];
 
   const changed = changeOfList(task, reach);
-  if (!(changed instanceof Set) || shape.inputs.some((input) => reach.has(run.task(input)))) return "whole";
+  const inputs = [...shape.inputs.map((input) => run.task(input)), ...listsBehind(task)];
+  if (!(changed instanceof Set) || inputs.some((input) => reach.has(input))) return "whole";
   return pickItems(
     dag,
     task,
@@ -53,7 +55,9 @@ export function spread(dag: Dag, run: Run, chosen: Reach, wide: ReadonlySet<Inst
       addToReach(reach, task.ended?.marked ? task : marked);
       continue;
     }
-    const follows = [...task.upstream, ...setupsAround(task)].some((upstream) => reach.has(upstream));
+    const follows = [...task.upstream, ...setupsAround(task), ...listsBehind(task)].some((upstream) =>
+      reach.has(upstream),
+    );
     const followed = downstream.has(task) ? "whole" : follows ? follow(dag, task, reach) : [];
     const own = chosen.get(task) ?? new Set();
     if (followed === "whole" || own === "whole") reach.set(task, "whole");

@@ -7,6 +7,7 @@ import { clip } from "../../kernel/values/text.ts";
 import type { Dag } from "../dag.ts";
 import type { Instance } from "../model/run.ts";
 import { requireInstance, requireRun } from "../read/require.ts";
+import { outdateSteps } from "../steps/forget.ts";
 import { cancelItems, close, withdraw } from "../tasks/endings.ts";
 import { announceUpdates } from "../tasks/follow-ups.ts";
 import { planClear, refsIn } from "./clear-plan.ts";
@@ -37,6 +38,8 @@ function settleByHand(dag: Dag, instance: Instance, { state, output }: MarkInput
   if (isItem) reopenParent(dag, parent);
   else cancelItems(dag, instance);
   withdraw(dag, instance);
+  // Resumed, it would give the same result again without any work.
+  if (ended?.state === "success") outdateSteps(dag, instance);
   dag.runs.edit(instance).tries.error = undefined;
   // Taking back a result counts as a clear: lists made from it are stale, and its URLs end.
   if (ended?.state === "success" || instance.items) instance.clears++;

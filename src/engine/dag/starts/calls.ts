@@ -36,7 +36,8 @@ function startChild(dag: Dag, { runId, params, logicalDate, calledBy }: InputOf<
 function callAgain(dag: Dag, run: Run, calledBy: CalledBy): void {
   const { runId, state, calledBy: before } = run.header;
   const isNewRound = calledBy.round !== before?.round;
-  if (before && (calledBy.id < before.id || (calledBy.id === before.id && !isNewRound))) return;
+  // A caller that does not wait has seen no failure, so its second call is only a repeat.
+  if (before && (calledBy.id <= before.id || !(calledBy.waits || isNewRound))) return;
   const onlyFailed = !(isNewRound && state === "success");
   clear(dag, { runId, downstream: true, onlyFailed, dryRun: false, actor: `DAG "${calledBy.dagId}"` });
   dag.runs.editHeader(run).calledBy = calledBy;

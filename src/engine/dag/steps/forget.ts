@@ -38,13 +38,15 @@ export function endWait(dag: Dag, instance: Instance, name: string, isOver: bool
     journal.putUsedEvent(name, answer?.[1] === undefined ? "" : digestJson(answer[1]));
   // An event that no step has taken stays, since its sender will not send it again.
   if (answer && (isOver || (wait && wait.kind !== "event"))) journal.deleteAnswer(name);
-  if (wait && !answer && !(isOver && wait.kind === "call")) callOff(dag, instance, wait);
+  // Of the waits that are over, only one that has timed out is still known to the other DAG.
+  if (wait && !answer && (!isOver || (wait.watch && wait.isAsked))) callOff(dag, instance, wait);
 }
 
-/** For an instance that stops for good: cancels the children that it waits for. */
-export function callOffRuns(dag: Dag, instance: Instance): void {
+/** For an instance that ends: stops waiting for other DAGs' runs, and cancels those that are its children. */
+export function callOffRuns(dag: Dag, instance: Instance, { keepsChildren = false } = {}): void {
   const journal = new Journal(dag, instance);
-  for (const { name, run, watch } of journal.waits()) if (run ?? watch) endWait(dag, instance, name, false);
+  for (const { name, run, watch } of journal.waits())
+    if (watch ?? (run && !keepsChildren)) endWait(dag, instance, name, false);
 }
 
 /** With these goes each call whose child has failed meanwhile, so that one more try repairs them all. */

@@ -36,6 +36,10 @@ export class Journal {
     this.prefix = `${keys.steps(run.header.seq)}${shape.id}/${mapIndex}/`;
   }
 
+  get isEmpty(): boolean {
+    return this.#store.list({ prefix: this.prefix, limit: 1 }).length === 0;
+  }
+
   /** The rows after `cursor`, up to about this length. */
   page(length: number, cursor = "", only?: JournalPart): JournalPage {
     const rows: JournalPage["rows"] = [];

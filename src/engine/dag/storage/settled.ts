@@ -14,6 +14,22 @@ interface Reader {
 export const takesSettled = ({ settled }: TaskShape, source: Instance): boolean =>
   settled?.includes(source.shape.id) ?? false;
 
+/** The mapped task's list, and each further list that the items of that one show. */
+const listsOf = ({ source, shape }: Instance): Instance[] =>
+  source ? [source, ...(takesSettled(shape, source) ? listsOf(source) : [])] : [];
+
+/** The tasks that give the `item` in what this task takes as `settled`. It rests on them, though it does not follow them directly. */
+export const listsBehind = ({ shape, run }: Instance): Instance[] =>
+  shape.settled?.flatMap((id) => run.find(id, -1) ?? []).flatMap(listsOf) ?? [];
+
+/** Its list, or an item of that, has been repaired since its items ended. */
+function hasLostItsList(task: Instance): boolean {
+  const { items, source, shape } = task;
+  if (!items || !source) return false;
+  if (hasStaleItems(task) || !source.ended || (source.items?.stamp ?? 0) > (items.stamp ?? 0)) return true;
+  return takesSettled(shape, source) && hasLostItsList(source);
+}
+
 /** Why it cannot be given as its type promises. */
 export function settledFault(values: Reader, source: Instance): ErrorView | undefined {
   const { items, ended, name } = source;
@@ -21,7 +37,7 @@ export function settledFault(values: Reader, source: Instance): ErrorView | unde
   const hole = items && !isGiven ? findHoleAmongItems(source) : findHole(source);
   if (hole) return describeHole(hole);
   if (source.shape.each === undefined) return undefined;
-  if (!(items && hasStaleItems(source)) && (!isGiven || values.listLength(source) === items?.length)) return undefined;
+  if (!hasLostItsList(source) && (!isGiven || values.listLength(source) === items?.length)) return undefined;
   const message = `It reads the items of "${name}", which no longer match its list. Clear "${name}" too.`;
   return { name: "MissingOutput", message };
 }

@@ -3,6 +3,7 @@ import { NEVER } from "../../kernel/storage/store.ts";
 import type { Dag } from "../dag.ts";
 import type { Instance } from "../model/run.ts";
 import { describeHole, findHole, sourceItemOf } from "../storage/outputs.ts";
+import { settledFault, takesSettled } from "../storage/settled.ts";
 import { blockedByPast } from "../waits/past.ts";
 import { block, finish, giveUp } from "./endings.ts";
 import { takeEvent } from "./events.ts";
@@ -47,10 +48,12 @@ function activateItems(dag: Dag, parent: Instance): void {
   if (outcome === "wait") return;
   const keyFaults = outcome === "run" ? assignKeys(dag, parent) : undefined;
   const blocker = outcome === "run" ? blockedByPast(dag, parent) : undefined;
-  const { run, source } = parent;
+  const { run, source, shape } = parent;
+  const listFault = source && takesSettled(shape, source) ? settledFault(dag.values, source) : undefined;
   for (const item of run.itemsOf(parent).filter(({ status }) => status.phase === "pending")) {
     const [sourceItem, keyFault] = [source?.items?.all.holes ? sourceItemOf(item) : undefined, keyFaults?.get(item)];
     if (outcome !== "run") ruleOut(dag, item, outcome);
+    else if (listFault) block(dag, item, listFault);
     else if (sourceItem && findHole(sourceItem)) block(dag, item, describeHole(sourceItem));
     else if (keyFault !== undefined) block(dag, item, { name: "ItemKeyError", message: keyFault });
     else activate(dag, item, blocker);

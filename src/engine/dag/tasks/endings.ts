@@ -44,7 +44,8 @@ export function interrupt(dag: Dag, instance: Instance): void {
 export function close(dag: Dag, instance: Instance, transition: Transition, { error, ...ended }: End): void {
   const { run, parent, tries } = dag.runs.edit(instance);
   // After a failure of its own, a clear goes on waiting for the same children.
-  if (instance.steps && !(transition === "report" && ended.state === "failed")) callOffRuns(dag, instance);
+  if (instance.steps)
+    callOffRuns(dag, instance, { keepsChildren: transition === "report" && ended.state === "failed" });
   instance.times = instance.guards = undefined;
   tries.endedAt = dag.now;
   if (error) tries.error = { ...error, message: clip(error.message) };

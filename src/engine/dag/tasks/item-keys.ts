@@ -6,6 +6,7 @@ import { show } from "../../kernel/values/show.ts";
 import { messageOf } from "../../kernel/values/thrown.ts";
 import type { Dag } from "../dag.ts";
 import { storedKeyOf, type Instance } from "../model/run.ts";
+import { Journal } from "../storage/journal.ts";
 import { keys } from "../storage/keys.ts";
 import { hasStaleItems } from "../storage/outputs.ts";
 import { hasList } from "../storage/settled.ts";
@@ -52,7 +53,7 @@ function identify(dag: Dag, item: Instance): Identity & { fault?: string } {
     if (isText) return { value, same: digest(`itemKey ${JSON.stringify(String(key))}`) };
     return { value, same: value, fault: `itemKey must give a text, at once, but for this item it gave ${show(key)}.` };
   } catch (error) {
-    return { value, same: value, fault: `itemKey threw for this item: ${messageOf(error)}` };
+    return { value, same: value, fault: `itemKey threw for this item: ${dag.mask(messageOf(error))}` };
   }
 }
 
@@ -139,6 +140,10 @@ export function assignKeys(dag: Dag, parent: Instance): Map<Instance, string> {
       // An item that has ended, and whose value has been replaced since, no longer stands for its key.
       const entry = givenByKey.get(item.key?.ofItem ?? "");
       if (entry && (entry.value === identity.value || entry.same === identity.same)) used.add(entry.key);
+    } else if (item.key?.ofItem !== undefined && item.steps && !new Journal(dag, item).isEmpty) {
+      // It resumes, so an equal item must not get the key under which its steps ran.
+      used.add(item.key.ofItem);
+      continue;
     } else if (fault === undefined) keyless.set(item, identity);
     else faults.set(item, fault);
     if (item.state === "pending") dag.runs.edit(item).key = undefined;

@@ -11,6 +11,9 @@ export function setupOf({ run, shape }: Instance): Instance | undefined {
   return shape.teardownOf === undefined ? undefined : run.find(shape.teardownOf, -1);
 }
 
+export const isPaired = ({ run, position }: Instance): boolean =>
+  run.graph.pairs.some(({ setup, teardown }) => setup === position || teardown === position);
+
 /** The set-ups that a task comes between, with their teardowns. */
 export const setupsAround = ({ run, position }: Instance): Instance[] =>
   run.graph.pairs.flatMap(({ setup, between }) => (between.has(position) ? run.task(setup) : []));

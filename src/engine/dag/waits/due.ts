@@ -8,6 +8,7 @@ import type { Leased } from "../model/status.ts";
 import { stopRun } from "../runs/ending.ts";
 import { finish, giveUp, interrupt, releaseGuards } from "../tasks/endings.ts";
 import { enqueue, makeReady } from "../tasks/move.ts";
+import { isPaired } from "../tasks/teardowns.ts";
 import { waits } from "./table.ts";
 import { pastDeadline } from "./timeouts.ts";
 
@@ -22,6 +23,8 @@ function loseLease(dag: Dag, instance: Instance, { claimedAt }: Leased): void {
   });
   dag.lessons.noteLoss();
   releaseGuards(dag, instance);
+  // A set-up or a teardown may have done its work, which a later clear must still know.
+  if (instance.runsCode && isPaired(instance)) tries.open(claimedAt);
   if (losses < LOSSES_BEFORE_ALONE + LOSSES_WHILE_ALONE) {
     tries.losses = losses;
     tries.redeliveries++;
