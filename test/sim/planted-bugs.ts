@@ -110,6 +110,62 @@ export const plantedBugs: Record<string, PlantedBug> = {
     breaks: ["intervals"],
     workload: "intervals",
   },
+  storedStepRunsAgain: {
+    file: "src/consumer/steps/pass.ts",
+    right: "if (!this.log.byName.has(name)) begin",
+    wrong: "begin",
+    breaks: ["steps"],
+    workload: "steps",
+  },
+  stepsOutliveTheirInputs: {
+    file: "src/engine/dag/repairs/clear.ts",
+    right: "if (run.header.hasSteps) outdateStepsAfter(dag, run, plan, marked);",
+    wrong: "",
+    breaks: ["steps", "keys"],
+    workload: "steps",
+  },
+  clearNeverResumes: {
+    file: "src/engine/dag/steps/forget.ts",
+    right: "hadFinished || steps.isOutdated",
+    wrong: "true",
+    breaks: ["steps"],
+    workload: "steps",
+  },
+  eachPassCallsAnew: {
+    file: "src/consumer/steps/run-steps.ts",
+    right: "${digestJson(params)}",
+    wrong: "${lease.token}",
+    breaks: ["children"],
+    workload: "steps",
+  },
+  childOutlivesCancel: {
+    file: "src/engine/dag/starts/calls.ts",
+    right: 'if (!isRunFinished(state)) stopRun(dag, run, "cancelled", note);',
+    wrong: "",
+    breaks: ["children"],
+    workload: "steps",
+  },
+  lastSetWins: {
+    file: "src/engine/dag/steps/save.ts",
+    right: "read && read.version !==",
+    wrong: "false && read.version !==",
+    breaks: ["state"],
+    workload: "steps",
+  },
+  cancelSkipsTeardown: {
+    file: "src/engine/dag/tasks/teardowns.ts",
+    right: "return shape.teardownOf === undefined ? undefined : run.find(shape.teardownOf, -1);",
+    wrong: "return undefined;",
+    breaks: ["teardowns"],
+    workload: "steps",
+  },
+  watchNeverRemoved: {
+    file: "src/engine/dag/books/watches.ts",
+    right: "this.#state.store.delete(key);",
+    wrong: ";",
+    breaks: ["idle"],
+    workload: "steps",
+  },
 };
 
 export function plant(name: string): void {

@@ -20,6 +20,7 @@ const workloads = {
   delivery: async () => (await import("./simulate.ts")).simulate,
   repairs: async () => (await import("./meaning/simulate.ts")).simulateRepairs,
   intervals: async () => (await import("./meaning/simulate.ts")).simulateIntervals,
+  steps: async () => (await import("./meaning/simulate.ts")).simulateSteps,
 };
 export type Workload = keyof typeof workloads;
 

@@ -23,6 +23,9 @@ const shrunk: Record<keyof Sizes, number[]> = {
   wakesPerAlarm: [1, 2],
   outboxRowLength: [1],
   historyBatchLength: [1, 1_500],
+  stepRowLength: [1, 300],
+  stepLeaseLength: [1, 300],
+  stepPageLength: [1, 300],
 };
 
 /** A third of the seeds keep the real sizes. It has chance of its own, so a seed's other draws do not depend on it. */

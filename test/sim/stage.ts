@@ -32,7 +32,11 @@ export type Guarantee =
   | "params"
   | "events"
   | "repairs"
-  | "intervals";
+  | "intervals"
+  | "steps"
+  | "children"
+  | "state"
+  | "teardowns";
 
 export interface Violation {
   guarantee: Guarantee;
@@ -51,6 +55,7 @@ export interface SeedResult {
 export abstract class Stage {
   readonly clock = new VirtualClock(START_MS);
   readonly violations: Violation[] = [];
+  readonly seed: number;
   readonly tracing: boolean;
   readonly random: Random;
   abstract readonly faults: Faults;
@@ -59,6 +64,7 @@ export abstract class Stage {
   #events = 0;
 
   constructor(seed: number, tracing: boolean) {
+    this.seed = seed;
     this.tracing = tracing;
     this.random = new Random(seed);
     this.#sizes = drawSizes(seed);

@@ -3,6 +3,7 @@ import type { Holder } from "../../../src/engine/guard/holders.ts";
 import { poolObjectName } from "../../../src/engine/kernel/names.ts";
 import { listJson, NEVER } from "../../../src/engine/kernel/storage/store.ts";
 import { POOL } from "../plan.ts";
+import type { Stage } from "../stage.ts";
 import type { World } from "../world.ts";
 
 const HOUR_MS = 3_600_000;
@@ -11,7 +12,7 @@ const AFTER_FAULT_MS = 120_000;
 const LONGEST_RESERVED_MS = 10_000;
 
 /** `visit` is what the minute trigger does. */
-export async function checkIdleWritesNothing(world: World, visit: () => void): Promise<void> {
+export async function checkIdleWritesNothing(world: Stage, visit: () => void): Promise<void> {
   const { meter, objects } = world.platform;
   const written = () => meter.counts.rowsWritten + meter.counts.d1BytesSent;
   const anHour = () => {

@@ -6,43 +6,26 @@ import { createService, type Scope } from "../../../src/operations/service.ts";
 import type { Call } from "../../../src/testing/platform/conditions.ts";
 import { VirtualPlatform } from "../../../src/testing/platform/platform.ts";
 import { Faults } from "../faults.ts";
-import { Stage, type SeedResult } from "../stage.ts";
 import { Storm } from "../storm.ts";
 import { processOf } from "../task-code.ts";
-import type { Situation, SituationCounts } from "./situations.ts";
+import { JudgedStage } from "./judged-stage.ts";
 
 export const DAG_ID = "pipeline";
 export const actor = "operator";
 const baseUrl = "https://bide.example";
 
 /** One DAG in several versions, under the storm, with a model that follows what the operator does. */
-export abstract class MeaningWorld extends Stage {
+export abstract class MeaningWorld extends JudgedStage {
   readonly faults = new Faults(this.random, this.clock, (text) => this.trace(text));
   readonly platform = new VirtualPlatform(this.define({ dags: [] }), this.clock, new Storm(this));
   readonly client: Runtime = this.platform.client(actor);
-  readonly #judged: SituationCounts = {};
   readonly #settings = {
     maxRunners: this.random.pick([0, 2, 64]),
     leaseTimeout: this.random.pick(["6s", "30s"] as const),
   };
 
-  /** Plays the seed and judges it. */
-  protected abstract play(): Promise<{ runs: number; executions: number }>;
-
   /** Wraps each command of the operator's. Nothing else happens between its start and `perform`. */
   protected abstract follow(command: string, input: unknown, perform: () => Promise<unknown>): Promise<unknown>;
-
-  async simulate(): Promise<SeedResult> {
-    const counts = await this.play().catch((error: unknown) => {
-      this.violate("no-crash", error instanceof Error ? `${error.stack}` : String(error));
-      return { runs: 0, executions: 0 };
-    });
-    return { violations: this.violations, fired: this.faults.fired, judged: this.#judged, ...counts };
-  }
-
-  judge(situation: Situation): void {
-    this.#judged[situation] = (this.#judged[situation] ?? 0) + 1;
-  }
 
   get scope(): Scope {
     return { ...createService(this.client, this.platform.definitions), actor, http: { baseUrl, byOperator: true } };
@@ -54,11 +37,6 @@ export abstract class MeaningWorld extends Stage {
     input: InputOf<DagCommands[Name]>,
   ): Promise<OutputOf<DagCommands[Name]>> {
     return this.platform.objects.dag.get(DAG_ID)!.call(command, input) as Promise<OutputOf<DagCommands[Name]>>;
-  }
-
-  /** A refusal or a lost reply is an answer like any other: `observe` has judged it. */
-  later(delayMs: number, action: () => unknown): void {
-    this.clock.setTimer(delayMs, () => void Promise.resolve(action()).catch(() => {}));
   }
 
   /** Old and new code run side by side, for up to `overlapMs`. */
