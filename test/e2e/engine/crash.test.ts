@@ -74,6 +74,44 @@ test(`${RUNS} runs all finish, as their first try, across ${KILLS} kills`, { tim
   expect(bide.calls.length - seen.size).toBeGreaterThanOrEqual(KILLS);
 });
 
+test("tasks with steps go on where each kill stopped them", { timeout: 180_000 }, async () => {
+  const bide = await new Deployment("crash").start();
+  onTestFinished(() => bide.remove());
+  const nameOf = ({ from }: Call) => from.split(" ")[0]!;
+  const places = ["setup", "first", "right", "child", "last", "teardown"];
+  // Each run is killed once at a place of its own, and beside whatever the runs before it have left to do.
+  for (const place of places) {
+    const reached = Promise.withResolvers<void>();
+    bide.answers.sync = bide.answers.index = (call) => {
+      if (call.runId !== place || nameOf(call) !== place) return "succeed";
+      reached.resolve();
+      return gate().answer;
+    };
+    await bide.client.trigger("sync", { runId: place });
+    await reached.promise;
+    await bide.kill();
+    bide.answers.sync = bide.answers.index = () => "succeed";
+    await bide.start();
+  }
+
+  const stages = [["setup"], ["first"], ["left", "right"], ["child"], ["last"], ["teardown"]];
+  for (const runId of places) {
+    expect(await bide.ended("sync", runId)).toMatchObject({ state: "success" });
+    const calls = bide.calls.filter((call) => call.runId === runId);
+    // Only code that a kill cut short runs again, so no run ever goes back a stage.
+    const order = calls.map((call) => stages.findIndex((names) => names.includes(nameOf(call))));
+    expect(order).toEqual(order.toSorted((a, b) => a - b));
+    expect(new Set(calls.map(nameOf))).toEqual(new Set(stages.flat()));
+    expect(calls.filter((call) => nameOf(call) === runId).length).toBeGreaterThan(1);
+    const { output } = await bide.client.getTaskInstance("sync", runId, "pull");
+    const lastSaw = calls.filter((call) => nameOf(call) === "last").map(({ from }) => from);
+    expect(new Set(lastSaw)).toEqual(new Set([`last ${String(output)}`]));
+    expect(await bide.client.getState("sync", runId)).toMatchObject({ value: 1 });
+  }
+  expect((await bide.client.listRuns({ dagId: "index" })).items).toHaveLength(places.length);
+  expect(bide.calls.filter((call) => call.tryNumber !== 1)).toEqual([]);
+});
+
 test("a task that keeps crashing fails for it, and its bystanders do not", { timeout: 120_000 }, async () => {
   const bide = await new Deployment("crash").start();
   onTestFinished(() => bide.remove());
