@@ -9,11 +9,11 @@ import scheduler, { options, orders } from "./worker.ts";
 
 const [VIEWER, TRIGGER] = ["viewer-token-0123456789abcdef", "trigger-token-0123456789abcdef"];
 const env: any = { ...workerEnv, BIDE_VIEWER_TOKEN: VIEWER, BIDE_TRIGGER_TOKEN_CI: TRIGGER };
-const clientWith = (token: string) =>
+const clientWith = (token: string, bindings = env) =>
   createClient({
     baseUrl: "https://bide.test",
     token,
-    fetch: async (url, init) => scheduler.fetch(new Request(url, init) as any, env, createExecutionContext()),
+    fetch: async (url, init) => scheduler.fetch(new Request(url, init) as any, bindings, createExecutionContext()),
   });
 const api = clientWith(TEST_TOKEN);
 const rpc: RunClient = (exports as any).BideEntrypoint;
@@ -105,6 +105,17 @@ describe("an update of an asset from outside", () => {
         detail: 'orders, with the id "load-1"',
       }),
     );
+  });
+
+  test("arrives while D1 is down, though the answer is a failure", async () => {
+    const down = () => {
+      throw new Error("D1 is down");
+    };
+    const cutOff = clientWith(TRIGGER, { ...env, BIDE_DB: { prepare: down, batch: down } });
+    const countRuns = async () => (await api.listRuns({ dagId: "report" })).items.length;
+    const before = await countRuns();
+    await expect(cutOff.updateAsset("orders")).rejects.toMatchObject({ status: 503 });
+    await expect.poll(countRuns).toBe(before + 1);
   });
 
   test("is refused to a viewer, and for an asset that the code does not name", async () => {
