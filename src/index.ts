@@ -5,6 +5,7 @@ export type { Dag, DagHandle, DagOptions } from "./define/dag/types.ts";
 export type { ParamsInputOf, Stored, Task, TaskOutput } from "./define/handles.ts";
 export type { PollOptions, RunResult, State, Step, StepContext } from "./define/step-types.ts";
 export { type Settled, settled } from "./define/task/settled.ts";
+export type { TraitsContext } from "./define/dag/traits.ts";
 export { dag } from "./define/dag/dag.ts";
 export type {
   AlertChannel,

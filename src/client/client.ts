@@ -114,7 +114,7 @@ const methods = (send: Send) =>
       send(`GET ${CIRCUIT}/history`, { dagId, taskId, query }),
 
     listPools: (query?: Query<"listPools">) => send("GET /api/v1/pools", { query }),
-    getPool: (name: string) => send("GET /api/v1/pools/{name}", { name }),
+    getPool: (name: string, query?: Query<"getPool">) => send("GET /api/v1/pools/{name}", { name, query }),
     /** Null goes back to the size in the code. */
     resizePool: (name: string, slots: number | null) => send("PATCH /api/v1/pools/{name}", { name, body: { slots } }),
   }) satisfies Record<Exclude<RouteId, WithoutMethod> | "openApi" | "steerBackfill", unknown>;

@@ -8,7 +8,7 @@ export type { DagList, Grid, SkippedTicks } from "../contract/routes/dags.ts";
 export type { Logs } from "../contract/routes/instances.ts";
 export type { BulkClear, BulkClearRequest, ClearRequest, MarkRequest, RunChange } from "../contract/routes/repair.ts";
 export type { Role } from "../contract/routes/route.ts";
-export type { Batch, Timeline, TriggerRequest } from "../contract/routes/runs.ts";
+export type { Batch, KeyQueue, Timeline, TriggerRequest } from "../contract/routes/runs.ts";
 export type { Identity } from "../contract/routes/session.ts";
 export type { EventReceipt } from "../contract/routes/signals.ts";
 export type { AuditEntry, Check, Diagnostics, Overview, Timings } from "../contract/routes/system.ts";

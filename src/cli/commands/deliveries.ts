@@ -78,7 +78,23 @@ const withData = (command: Command, what: string): Command =>
     )
     .option("-f, --data-file <file>", `read ${what} from a file`);
 
+async function updateAsset(name: string, { id, ...options }: OutputOptions & { id?: string }): Promise<void> {
+  const receipt = await connect().updateAsset(name, { id });
+  const { dagIds } = receipt;
+  report(options, receipt, () =>
+    print(dagIds.length > 0 ? `Told ${dagIds.join(", ")}.` : "No DAG is scheduled on it."),
+  );
+}
+
 export function addDeliveryCommands(program: Command): void {
+  addApiCommand(program.command("assets").description("say that an asset was updated"), {
+    usage: "update <asset>",
+    description: "say that something outside has updated an asset",
+    examples: ["bide assets update orders --id load-2027-01-04"],
+  })
+    .option("--id <id>", "makes the command safe to repeat")
+    .action(updateAsset);
+
   const eventCommand = addApiCommand(program, {
     usage: "event <dag> <run> <task>",
     description: "send the event that a task or its step waits for",

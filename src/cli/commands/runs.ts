@@ -1,6 +1,7 @@
 import type { Command } from "commander";
-import type { Run, RunState, RunSummary } from "../../client/index.ts";
-import { addApiCommand, collect, commaList, type OutputOptions, wholeNumber } from "./shared/parts.ts";
+import type { Run, RunState, KeyQueue, RunSummary } from "../../client/index.ts";
+import { addApiCommand, collect, commaList, type OutputOptions, repeated, wholeNumber } from "./shared/parts.ts";
+import { formatDuration } from "../../engine/kernel/time/duration.ts";
 import { connect } from "../connection/connect.ts";
 import { type Columns, print, printFields, printTable, report } from "../terminal/output.ts";
 import { elapsed, instanceName, shortTime, tally } from "../terminal/words.ts";
@@ -10,6 +11,9 @@ interface ListOptions extends OutputOptions {
   state?: RunState[];
   from?: string;
   to?: string;
+  label?: string[];
+  key?: string;
+  search?: string;
   limit: number;
 }
 
@@ -26,10 +30,27 @@ const runColumns: Columns<RunSummary> = {
 const callerText = (caller: NonNullable<Run["calledBy"]>): string =>
   `${caller.dagId} ${caller.runId} ${instanceName(caller)}, step "${caller.step}"`;
 
-async function list(dagId: string | undefined, { state, from, to, limit, ...options }: ListOptions): Promise<void> {
+async function list(dagId: string | undefined, { limit, json, ...filters }: ListOptions): Promise<void> {
   const client = connect();
-  const runs = await collect((page) => client.listRuns({ ...page, dagId, state, from, to }), limit);
-  report(options, runs, () => printTable(runs, runColumns, "No runs."));
+  const runs = await collect((page) => client.listRuns({ ...page, dagId, ...filters }), limit);
+  const columns = runs.some(({ key }) => key !== null)
+    ? { ...runColumns, KEY: (run: RunSummary) => run.key }
+    : runColumns;
+  report({ json }, runs, () => printTable(runs, columns, "No runs."));
+}
+
+const keyColumns: Columns<KeyQueue> = {
+  KEY: ({ key }) => key,
+  QUEUED: ({ queued }) => queued,
+  RUNNING: ({ running }) => running,
+  "LONGEST WAIT": ({ queued, longestWaitMs }) =>
+    queued === 0 ? null : formatDuration(Math.round(longestWaitMs / 1000) * 1000),
+};
+
+async function listKeys(dagId: string, options: OutputOptions & { limit: number }): Promise<void> {
+  const client = connect();
+  const keys = await collect((page) => client.listKeys(dagId, page), options.limit);
+  report(options, keys, () => printTable(keys, keyColumns, "No key has an unfinished run."));
 }
 
 async function show(dagId: string, runId: string, options: OutputOptions): Promise<void> {
@@ -46,6 +67,12 @@ async function show(dagId: string, runId: string, options: OutputOptions): Promi
       Note: run.note,
       Trigger: run.triggeredBy === null ? run.trigger : `${run.trigger}, by ${run.triggeredBy}`,
       "Called by": run.calledBy && callerText(run.calledBy),
+      Key: run.key,
+      Priority: run.priority || null,
+      Labels: Object.entries(run.labels)
+        .map(([name, value]) => `${name}:${value}`)
+        .join(", "),
+      "Run at": shortTime(run.runAt),
       "Logical date": shortTime(run.logicalDate),
       Started: shortTime(run.startedAt),
       Took: elapsed(run),
@@ -67,6 +94,9 @@ export function addRunCommands(program: Command): void {
     .option("--state <states>", "one state, or several with commas between", commaList)
     .option("--from <time>", "the earliest logical date")
     .option("--to <time>", "the latest logical date")
+    .option("--label <name:value>", "only runs with this label. May be given several times", repeated)
+    .option("--key <key>", "only runs with this key")
+    .option("--search <text>", "the start of a run's id or key")
     .option("-n, --limit <n>", "how many", wholeNumber, 20)
     .action(list);
 
@@ -75,4 +105,12 @@ export function addRunCommands(program: Command): void {
     description: "show a run and its tasks",
     examples: ["bide runs show billing us-january"],
   }).action(show);
+
+  addApiCommand(program, {
+    usage: "keys <dag>",
+    description: "list the keys that have unfinished runs, longest queue first",
+    examples: ["bide keys sync-tenant"],
+  })
+    .option("-n, --limit <n>", "how many", wholeNumber, 20)
+    .action(listKeys);
 }

@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Client, Run } from "../../client/index.ts";
 import { addApiCommand, type OutputOptions } from "./shared/parts.ts";
 import { connect } from "../connection/connect.ts";
@@ -14,7 +14,16 @@ interface TriggerOptions extends OutputOptions {
   paramsFile?: string;
   runId?: string;
   logicalDate?: string;
+  runAt?: string;
+  label?: Record<string, string>;
   wait?: boolean;
+}
+
+function addLabel(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, value = ""] = /^([^:]+):(.*)$/s.exec(text) ?? [];
+  if (name === undefined) throw new InvalidArgumentError("Write it as name:value, such as tenant:acme.");
+  if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError("That name is given twice.");
+  return { ...earlier, [name]: value };
 }
 
 function reportRun(run: Run, options: OutputOptions): void {
@@ -32,7 +41,8 @@ async function waitForEnd(client: Client, run: Run, options: OutputOptions): Pro
 async function trigger(dagId: string, options: TriggerOptions): Promise<void> {
   const params = await readJson("--params", options.params, options.paramsFile);
   const client = connect();
-  const run = await client.trigger(dagId, { params, runId: options.runId, logicalDate: options.logicalDate });
+  const { runId, logicalDate, runAt, label: labels } = options;
+  const run = await client.trigger(dagId, { params, runId, logicalDate, runAt, labels });
   if (options.wait) return waitForEnd(client, run, options);
   reportRun(run, options);
 }
@@ -56,6 +66,8 @@ export function addTriggerCommands(program: Command): void {
     .option("-f, --params-file <file>", "read the params from a file")
     .option("--run-id <id>", "makes the command safe to repeat (default: a random id)")
     .option("--logical-date <time>", "ISO 8601 (default: now)")
+    .option("--run-at <time>", "keeps the run queued until then")
+    .option("--label <name:value>", "text to find the run by. May be given several times", addLabel)
     .option("-w, --wait", `show progress until the run ends. ${EXIT_CODES}`)
     .action(trigger);
 

@@ -37,6 +37,9 @@ export const commaList = (text: string, earlier: string[] = []): string[] => [
   ...text.split(",").map((item) => item.trim()),
 ];
 
+/** For an option that may be given several times, and whose values may hold commas. */
+export const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+
 export const mapIndexOption = (): Option =>
   new Option("--map-index <n>", "one item of a mapped task").argParser(wholeNumber);
 
