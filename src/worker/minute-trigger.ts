@@ -7,7 +7,7 @@ import { readMark, writeMark } from "../history/marks.ts";
 import { ownDatabase } from "../history/owner.ts";
 import { pruneHistory } from "../history/prune.ts";
 import { dagStatuses, dueDagIds } from "../history/queries/dags.ts";
-import { announceAddress, dagsWithEvents } from "./minute/address.ts";
+import { announceAddress } from "./minute/address.ts";
 import { announceGraphs } from "./minute/graph-changes.ts";
 import { changedSchedules } from "./minute/schedule-changes.ts";
 import { alertIfFilling } from "./minute/storage-alert.ts";
@@ -58,8 +58,6 @@ export async function onMinute(scheduledTimeMs: number, runtime: Runtime, defini
         dueDagIds(db, scheduledTimeMs),
         turn === 0 ? removedDags(db, definitions) : [],
       ]);
-      // Just after a deploy, the announcement can reach old code that has no use for the address.
-      if (turn === 0) lists.push(dagsWithEvents(definitions));
       await visitDags(runtime, [...new Set(lists.flat())], { tickMs, baseUrl });
       await announceAddress(db, runtime, definitions, baseUrl);
     }),

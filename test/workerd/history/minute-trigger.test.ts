@@ -17,8 +17,7 @@ const QUIET = T0 + 9 * 60_000;
 /** Each DAG's timetable signature, or "" for none. */
 function deployment(signatures: Record<string, string>, rest: Partial<Definitions> = {}) {
   const dags = Object.entries(signatures).map(([id, signature]) => {
-    const tasks = id === "approval" ? [{ kind: "event" }] : [];
-    return [id, { spec: { id, tasks, timetable: signature ? { signature } : undefined } }] as const;
+    return [id, { spec: { id, tasks: [], timetable: signature ? { signature } : undefined } }] as const;
   });
   return { dags: new Map(dags), settings: { retentionMs: DAY }, unmasked: [], ...rest } as unknown as Definitions;
 }
@@ -62,12 +61,12 @@ afterEach(() => vi.restoreAllMocks());
 
 test("a new, changed or removed schedule is visited until its object confirms it", async () => {
   const { db, request, operatorAt, minute, calls, measure } = await setUp();
-  await operatorAt("https://a.example", deployment({}));
+  const signatures = { same: "1", changed: "2", added: "1", unscheduled: "", manual: "" };
+  await operatorAt("https://a.example", deployment(signatures));
   await writeHistory(
     db,
     ["same", "changed", "removed", "unscheduled"].map((id) => dagRecord(id, { scheduleSignature: "1" })),
   );
-  const signatures = { same: "1", changed: "2", added: "1", unscheduled: "", manual: "" };
   const expected = ["added", "changed", "removed", "unscheduled"];
   expect(await request(deployment(signatures))).toEqual(expected);
   expect(await minute(deployment(signatures), QUIET + 1_234)).toEqual(expected);
@@ -95,20 +94,20 @@ test("a rollback before the newer schedule was confirmed is noticed", async () =
   expect(await request(deployment({ a: "1" }))).toEqual(["a"]);
 });
 
-test("a DAG with an event task hears when the deployment's address changes", async () => {
+test("every DAG hears when the deployment's address changes", async () => {
   const { request, operatorAt } = await setUp();
   const definitions = deployment({ approval: "", plain: "" });
   expect(await request(definitions)).toEqual([]);
-  expect(await operatorAt("https://a.example", definitions)).toEqual(["approval"]);
+  expect(await operatorAt("https://a.example", definitions)).toEqual(["approval", "plain"]);
   expect(await operatorAt("https://a.example", definitions)).toEqual([]);
-  expect(await operatorAt("https://b.example", definitions)).toEqual(["approval"]);
+  expect(await operatorAt("https://b.example", definitions)).toEqual(["approval", "plain"]);
 });
 
 test.each(["request", "minute"] as const)("one that is deployed later hears it at the next %s", async (occasion) => {
   const worker = await setUp();
   await worker.operatorAt("https://a.example", deployment({ plain: "" }));
   const definitions = deployment({ approval: "", plain: "" });
-  expect(await worker[occasion](definitions)).toEqual(["approval"]);
+  expect(await worker[occasion](definitions)).toEqual(["approval", "plain"]);
   expect(worker.calls[0]?.input).toEqual({ baseUrl: "https://a.example" });
   expect(await worker[occasion](definitions)).toEqual([]);
 });
