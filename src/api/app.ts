@@ -10,7 +10,7 @@ import type { ApiContext, ApiEnv } from "./http/context.ts";
 import { problem, problemFor } from "./http/problem.ts";
 import { type OnOperator, serveRoute } from "./http/serve-route.ts";
 
-const METHODS = ["GET", "POST", "PATCH", "DELETE"];
+const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"];
 const NOT_DASHBOARD = /^\/(api|hooks|events)(\/|$)/;
 
 /** Serves the API, webhooks, event URLs and the dashboard. It expects whole paths, `basePath` included. */

@@ -62,7 +62,12 @@ async function sendAlert(place: Workplace, { channel, channels, mark, alert }: O
     throw new Error("This Worker does not have the alert's channel. A task Worker needs the scheduler's alerts.");
   const controller = new AbortController();
   const context = { env: runtime.env as Cloudflare.Env, signal: controller.signal };
-  await limited(place, "The alert", controller, send({ ...alert, message: mask(alert.message) }, context));
+  await limited(
+    place,
+    "The alert",
+    controller,
+    send({ ...alert, id: mask(alert.id), message: mask(alert.message) }, context),
+  );
 }
 
 /** It never rejects. */

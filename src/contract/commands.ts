@@ -163,7 +163,8 @@ export interface DagCommands {
   pong(input: { id: string }): null;
   /** Repeats are dropped by `alert.id`. */
   raiseAlert(input: Alert): null;
-  assetUpdated(input: { id: string; update: AssetUpdate }): null;
+  /** `audit` is set for an update from outside. */
+  assetUpdated(input: { id: string; update: AssetUpdate; audit?: Acted & { detail: string } }): null;
   exchange(input: ExchangeRequest): ExchangeReply;
   /** For the holder of a lease, and null for any other. `reads` are keys of the state. */
   saveSteps(input: InstanceAddress & { changes: StepChanges; reads: string[] }): StepReceipt | null;

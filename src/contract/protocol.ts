@@ -48,7 +48,7 @@ export type QueueMessage = Ticket | VisitMessage | PingMessage;
 export interface AssetUpdate {
   asset: string;
   count: number;
-  /** The latest update. */
+  /** The latest update. One from outside has "" for its DAG and its run. */
   at: string;
   dagId: string;
   runId: string;

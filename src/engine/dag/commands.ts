@@ -103,8 +103,10 @@ export const dagChanges: Rules<
   raiseAlert: answeringNull((dag, alert) => {
     if (dag.retention.isFirstSight(`alert/${alert.id}`)) sendAlert(dag, alert);
   }),
-  assetUpdated: answeringNull((dag, { id, update }) => {
-    if (dag.retention.isFirstSight(`asset/${id}`)) dag.assets.add(update);
+  assetUpdated: answeringNull((dag, { id, update, audit }) => {
+    if (!dag.retention.isFirstSight(`asset/${id}`)) return;
+    dag.assets.add(update);
+    if (audit) dag.audit(audit.actor, "asset.update", audit.detail);
   }),
   exchange,
   saveSteps,

@@ -9,7 +9,6 @@ import { Refusal } from "../../engine/kernel/refusal.ts";
 import { encodeJson } from "../../engine/kernel/values/json.ts";
 import { show } from "../../engine/kernel/values/show.ts";
 import { iso } from "../../engine/kernel/values/text.ts";
-import { writeHistory } from "../../history/writer.ts";
 import { findDag, findTask, lookUp } from "../inputs/names.ts";
 import { WEBHOOK_PREFIX } from "../inputs/run-ids.ts";
 import type { Scope } from "../service.ts";
@@ -71,22 +70,16 @@ function knownAssets({ definitions: { dags, settings } }: Scope): Map<string, st
 
 export async function updateAsset(scope: Scope, { name, body }: Input<"updateAsset">): Promise<Answer<"updateAsset">> {
   const dagIds = [...lookUp(knownAssets(scope), name, "There is no asset")];
-  const { actor } = scope;
-  const atMs = scope.now();
   // A task's update has an id that starts with its DAG's, which cannot start with "$".
   const id = `$outside/${name}/${body.id ?? scope.randomId()}`;
-  const update = { asset: name, count: 1, at: iso(atMs), dagId: "", runId: "" };
+  const update = { asset: name, count: 1, at: iso(scope.now()), dagId: "", runId: "" };
+  const detail = scope.mask(body.id == null ? name : `${name}, with the id ${show(body.id)}`) ?? name;
   await Promise.all(
     dagIds.map(async (dagId) => {
       await ensureAddress(scope, findDag(scope, dagId));
-      await scope.callDag(dagId, "assetUpdated", { id, update });
+      await scope.callDag(dagId, "assetUpdated", { id, update, audit: { actor: scope.actor, detail } });
     }),
   );
-  // Last, so that runs start while D1 is down.
-  const detail = scope.mask(body.id == null ? name : `${name}, with the id ${show(body.id)}`) ?? name;
-  await scope.history(writeHistory, [
-    { kind: "audit", id: scope.randomId(), atMs, actor, action: "asset.update", detail },
-  ]);
   return { dagIds };
 }
 

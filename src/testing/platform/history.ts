@@ -36,8 +36,11 @@ function rankOf(record: StoredRecord): number {
 }
 
 /** D1 bills index entries as rows. These are the usual ones of src/history/schema.ts, less the rare partial ones. */
-function billedRows(record: StoredRecord): number {
-  if (record.kind === "run") return record.summary.state === "success" ? 2 : 4;
+function billedRows(record: StoredRecord, isWhole: boolean): number {
+  if (record.kind === "run") {
+    const { state, key, labels } = record.summary;
+    return (state === "success" ? 2 : 4) + (isWhole ? Number(key !== null) + Object.keys(labels).length : 0);
+  }
   return ["audit", "skippedTicks", "circuitEvent"].includes(record.kind) ? 2 : 1;
 }
 
@@ -51,7 +54,12 @@ export class MemoryHistory {
   /** Returns how many rows D1 would bill. */
   write(records: HistoryRecord[]): number {
     let rows = 0;
-    for (const record of records) if (record.kind !== "deleteRun" && this.#put(record)) rows += billedRows(record);
+    for (const record of records) {
+      if (record.kind === "deleteRun") continue;
+      // A run's key and labels are written with its first record only.
+      const isFirst = record.kind === "run" && !this.#table("run").has(uniqueKey(record).join("\0"));
+      if (this.#put(record)) rows += billedRows(record, isFirst);
+    }
     for (const record of records) if (record.kind === "deleteRun") rows += this.#deleteRun(record);
     return rows;
   }
@@ -84,7 +92,7 @@ export class MemoryHistory {
   #deleteRun(run: DeleteRunRecord): number {
     let rows = 0;
     for (const [kind, key] of this.#rowsOfRuns.get(runKey(run)) ?? []) {
-      rows += billedRows(this.#table(kind).get(key) as StoredRecord);
+      rows += billedRows(this.#table(kind).get(key) as StoredRecord, true);
       this.#table(kind).delete(key);
     }
     this.#rowsOfRuns.delete(runKey(run));

@@ -144,3 +144,12 @@ test("an error of the platform is masked in an object's log", async () => {
   await committer.alarm(() => Promise.reject(new Error("Failed", { cause: `D1 refused ${KEY}` })));
   expect(log.mock.calls).toEqual([["error", "alarm_failed", { object: "flow", error: "D1 refused ***" }]]);
 });
+
+test("a circuit's key that is a secret is masked in its alert's id too", async () => {
+  const env = { API_TOKEN: "tenant-token-0123456789" };
+  startTask({ circuitBreaker: { maxFailures: 1, key: () => env.API_TOKEN }, run: down }, {}, { env });
+  await trigger();
+  await kit.advance("1s");
+  expect(kit.alerts.map(({ kind }) => kind)).toContain("circuit_opened");
+  expect(JSON.stringify(kit.alerts)).not.toContain(env.API_TOKEN);
+});

@@ -3,7 +3,7 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { api, bearer, clientWith, env, ORIGIN, refusal, serve, TOKENS } from "./support.ts";
 
 const OPEN_TO_ANYONE = ["health", "receiveEvent", "receiveWebhook", "signIn", "signOut"];
-const OPEN_TO_TRIGGERS = ["getOpenApi", "getRun", "me", "trigger", "triggerBatch"];
+const OPEN_TO_TRIGGERS = ["getOpenApi", "getRun", "me", "trigger", "triggerBatch", "updateAsset"];
 
 afterEach(() => {
   vi.restoreAllMocks();

@@ -107,14 +107,14 @@ describe("an update of an asset from outside", () => {
     );
   });
 
-  test("arrives while D1 is down, though the answer is a failure", async () => {
+  test("arrives while D1 is down", async () => {
     const down = () => {
       throw new Error("D1 is down");
     };
     const cutOff = clientWith(TRIGGER, { ...env, BIDE_DB: { prepare: down, batch: down } });
     const countRuns = async () => (await api.listRuns({ dagId: "report" })).items.length;
     const before = await countRuns();
-    await expect(cutOff.updateAsset("orders")).rejects.toMatchObject({ status: 503 });
+    await cutOff.updateAsset("orders");
     await expect.poll(countRuns).toBe(before + 1);
   });
 
