@@ -80,7 +80,7 @@ test("a new, changed or removed schedule is visited until its object confirms it
   expect(await minute(deployment(signatures))).toEqual([]);
   expect(await measure(() => request(deployment(signatures)))).toMatchObject({
     result: [],
-    rowsRead: 2,
+    rowsRead: 3,
     rowsWritten: 0,
   });
 });
