@@ -60,7 +60,11 @@ const kinds = [...simple, ...compound, ...outermost];
 
 function drawProgram(random: Random, habits: Op["kind"][], callees: string[]): Op[] {
   let serial = 0;
-  const series = (most: number, depth: number): Op[] => random.times(1, most, () => draw(depth));
+  // A race with code that waits for no step has no winner to keep.
+  const series = (most: number, depth: number): Op[] =>
+    random
+      .times(1, most, () => draw(depth))
+      .map((op, at) => (op.kind === "mayThrow" && depth > 0 && at === 0 ? { ...op, kind: "step" } : op));
 
   function draw(depth: number): Op {
     const name = `s${serial++}`;

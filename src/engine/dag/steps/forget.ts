@@ -38,8 +38,8 @@ export function endWait(dag: Dag, instance: Instance, name: string, isOver: bool
     journal.putUsedEvent(name, answer?.[1] === undefined ? "" : digestJson(answer[1]));
   // An event that no step has taken stays, since its sender will not send it again.
   if (answer && (isOver || (wait && wait.kind !== "event"))) journal.deleteAnswer(name);
-  // Of the waits that are over, only one that has timed out is still known to the other DAG.
-  if (wait && !answer && (!isOver || (wait.watch && wait.isAsked))) callOff(dag, instance, wait);
+  // A watch is called off even when it was answered, since a lost execution's copy of it may yet arrive.
+  if (wait && (wait.watch ?? (!answer && !isOver))) callOff(dag, instance, wait);
 }
 
 /** For an instance that ends: stops waiting for other DAGs' runs, and cancels those that are its children. */
