@@ -74,21 +74,53 @@ export class Outgoing {
     return this.#alertDueAt > now ? [] : listJson<Alert>(store, dueRange(ALERTS, now, ALERTS_PER_ALARM));
   }
 
-  /** `failed` are those of a DAG that did not answer. They alone are put off, so that it holds up no other DAG. */
-  endSend(sentKeys: string[], failed: OwedWake[], alertsFailed: boolean): void {
-    const { store, now } = this.#state;
-    for (const key of sentKeys) store.delete(key);
-    for (const { key, wake } of failed) {
+  /** Gives them as they are now stored. */
+  #move(wakes: OwedWake[], at: number): OwedWake[] {
+    return wakes.map(({ key, wake }) => {
+      this.#state.store.delete(key);
+      return { key: this.wakeAt(at, instanceKey(wake), wake), wake };
+    });
+  }
+
+  /** Takes them out of the way of other DAGs' wake-ups, until their own DAG's call ends. */
+  setAside(wakes: OwedWake[]): OwedWake[] {
+    return this.#move(wakes, this.#state.now + SEND_WATCH_MS);
+  }
+
+  /** For a DAG that has answered. What it has not taken is due at once. */
+  wakesTaken(wakes: OwedWake[], count: number, wereAside: boolean): void {
+    for (const { key } of wakes.slice(0, count)) this.#state.store.delete(key);
+    if (wereAside) this.#move(wakes.slice(count), this.#state.now);
+  }
+
+  /** The time that the call has taken counts towards the pause before the next. */
+  wakesFailed(wakes: OwedWake[], calledAt: number): void {
+    for (const { key, wake } of wakes) {
       const { attempts = 0 } = wake;
-      store.delete(key);
-      this.wakeAt(now + backoffMs(RETRY, attempts), instanceKey(wake), { ...wake, attempts: attempts + 1 });
+      const at = Math.max(this.#state.now, calledAt + backoffMs(RETRY, attempts));
+      this.#move([{ key, wake: { ...wake, attempts: attempts + 1 } }], at);
     }
+  }
+
+  /** No alert is due while these are on their way. */
+  alertsAside(): void {
+    this.#alertDueAt = this.#state.now + SEND_WATCH_MS;
+  }
+
+  alertsSent(keys: string[], hasFailed: boolean): void {
+    const { store, now } = this.#state;
+    for (const key of keys) store.delete(key);
+    this.#alertDueAt = hasFailed ? now + backoffMs(RETRY, this.#alertFailures) : firstTime(store, ALERTS);
+    this.#alertFailures = hasFailed ? this.#alertFailures + 1 : 0;
+  }
+
+  endSend(): void {
     this.#sendingUntil = 0;
-    this.#wakeDueAt = firstTime(store, WAKES);
-    if (alertsFailed) this.#alertDueAt = now + backoffMs(RETRY, this.#alertFailures++);
-    else if (this.#alertDueAt <= now) {
-      this.#alertFailures = 0;
-      this.#alertDueAt = firstTime(store, ALERTS);
-    }
+    this.lookAgain();
+  }
+
+  /** After wake-ups were taken or moved. */
+  lookAgain(): void {
+    this.#wakeDueAt = firstTime(this.#state.store, WAKES);
   }
 }

@@ -2,6 +2,7 @@
 import { dag, type TaskDefaults } from "bide";
 import { describe, expect, test } from "vitest";
 import { Rig } from "../../../bench/growth/rig.ts";
+import { SYSTEM_DAG } from "../../../src/engine/kernel/names.ts";
 import { Reset } from "../../../src/testing/platform/process.ts";
 
 /** The runs of "bulk" fetch for 2 s and then store for 20 ms. Those of "other" only store. */
@@ -20,18 +21,15 @@ function twoDags(guard: TaskDefaults, priority = 100) {
 }
 
 /** Returns what ends the outage. */
-function takeDown(rig: Rig, how: "refuses" | "hangs") {
-  const object = rig.driver.platform.objects.dag.get("bulk");
+function takeDown(rig: Rig, how: "refuses" | "hangs", dagId = "bulk") {
+  const object = rig.driver.platform.objects.dag.get(dagId);
   if (!object) throw new Error("It has not been called yet.");
   object.call = () => (how === "refuses" ? Promise.reject(new Reset("Down")) : new Promise(() => {}));
   return () => Reflect.deleteProperty(object, "call");
 }
 
-/** With how long another DAG may wait. A call that hangs holds the guard's alarm until its time limit. */
-const outages = [
-  ["refuses", 1_000],
-  ["hangs", 8_100],
-] as const;
+const outages = ["refuses", "hangs"] as const;
+const MOST_LATE_MS = 1_000;
 
 describe("a shared pool", () => {
   test("stays in use under a backlog of 6,000 runs, and serves another DAG's priority at once", async () => {
@@ -47,7 +45,7 @@ describe("a shared pool", () => {
     expect(await rig.ask("getPool", { name: "shared" })).toMatchObject({ used: 0, waiting: 0 });
   });
 
-  test.each(outages)("serves another DAG while the object that is first in line %s", async (how, mostMs) => {
+  test.each(outages)("serves another DAG while the object that is first in line %s", async (how) => {
     const { rig, stored, backlog } = twoDags({ pool: "shared" }, 0);
     await rig.ask("resizePool", { name: "shared", body: { slots: 0 } });
     await backlog(1_000);
@@ -61,11 +59,73 @@ describe("a shared pool", () => {
       await rig.advance("11s");
       waits.push((stored.other[round] ?? Infinity) - askedAt);
     }
-    expect(waits.filter((ms) => ms > mostMs)).toEqual([]);
+    expect(waits.filter((ms) => ms > MOST_LATE_MS)).toEqual([]);
     recover();
     await rig.advance("10m");
     expect(await rig.ask("getDag", { dagId: "bulk" })).toMatchObject({ activeRuns: 0 });
     expect(await rig.ask("getPool", { name: "shared" })).toMatchObject({ used: 0, waiting: 0 });
+  });
+});
+
+describe("a DAG that is slow to answer", () => {
+  /** Returns the number of instances in each wake-up that it gets. */
+  function slowDown(rig: Rig, dagId: string, delayMs: number) {
+    const object = rig.driver.platform.objects.dag.get(dagId);
+    if (!object) throw new Error("It has not been called yet.");
+    const call = object.call.bind(object);
+    const woken: number[] = [];
+    object.call = async (command, input) => {
+      if (command === "wake") {
+        woken.push((input as { instances: unknown[] }).instances.length);
+        await new Promise<void>((resolve) => rig.driver.clock.setTimer(delayMs, resolve));
+      }
+      return call(command, input);
+    };
+    return woken;
+  }
+
+  test("gets each wake-up once, though its answer comes after the pool's alarm", async () => {
+    const { rig, stored, backlog } = twoDags({ pool: "shared" });
+    await rig.ask("resizePool", { name: "shared", body: { slots: 0 } });
+    await backlog(3);
+    await rig.advance("3s");
+    const woken = slowDown(rig, "bulk", 400);
+    await rig.ask("resizePool", { name: "shared", body: { slots: null } });
+    await rig.advance("1s");
+    expect(stored.bulk).toHaveLength(3);
+    await rig.advance("1m");
+    expect(woken).toEqual([3]);
+  });
+
+  test("gets what came due during a call as soon as that ends", async () => {
+    const { rig, stored, backlog } = twoDags({ pool: "shared" });
+    await rig.ask("resizePool", { name: "shared", body: { slots: 0 } });
+    await backlog(3);
+    await rig.advance("3s");
+    const woken = slowDown(rig, "bulk", 400);
+    await rig.ask("resizePool", { name: "shared", body: { slots: 1 } });
+    await rig.ask("resizePool", { name: "shared", body: { slots: 3 } });
+    await rig.advance("1s");
+    expect([woken, stored.bulk.length]).toEqual([[1, 2], 3]);
+  });
+
+  test("holds up no wake-up if it is the one that takes the alerts", async () => {
+    const circuitBreaker = { key: "api", maxFailures: 1, resetDelay: "2s", whenOpen: "wait" } as const;
+    const { rig, stored } = twoDags({ circuitBreaker });
+    await rig.driver.platform.client("test").callDag(SYSTEM_DAG, "visit", {});
+    const recover = takeDown(rig, "hangs", SYSTEM_DAG);
+    rig.driver.userCode.replacements.set("other/store", () => Promise.reject(new Error("Down")));
+    await rig.trigger("other");
+    rig.driver.userCode.replacements.clear();
+    await rig.trigger("other");
+    await rig.advance("3s");
+    expect(stored.other).toHaveLength(1);
+    recover();
+    await rig.advance("1m");
+    expect(rig.driver.alerts.map(({ kind }) => kind).filter((kind) => kind.startsWith("circuit"))).toEqual([
+      "circuit_opened",
+      "circuit_closed",
+    ]);
   });
 });
 
@@ -90,11 +150,11 @@ describe("a shared circuit", () => {
     expect(stored.bulk).toHaveLength(6_000);
   });
 
-  test.each(outages)("recovers for another DAG while the first in line %s", async (how, mostMs) => {
+  test.each(outages)("recovers for another DAG while the first in line %s", async (how) => {
     const { rig, stored } = await opened(1_000);
     const recover = takeDown(rig, how);
     await rig.advance("5m");
-    expect(stored.other[0]).toBeLessThan(60_000 + mostMs);
+    expect(stored.other[0]).toBeLessThan(60_000 + MOST_LATE_MS);
     recover();
     await rig.advance("2m");
     expect(stored.bulk).toHaveLength(1_000);
