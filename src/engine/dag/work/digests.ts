@@ -1,6 +1,6 @@
 import { digest } from "../../kernel/values/digest.ts";
 
-const MOST_KEPT = 1_000;
+const MOST_KEPT = 10_000;
 
 /** The digests of the large values that were handed out lately, by ids that change when the values do. */
 export class Digests {
