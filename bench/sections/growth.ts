@@ -1,4 +1,5 @@
 // Maps in which each item could pay for all the others, at two sizes on workerd, and one very large run.
+import assert from "node:assert/strict";
 import { liveHeapMb } from "../support/heap.ts";
 import { formatNumber, type Report } from "../support/report.ts";
 import type { Section } from "../support/section.ts";
@@ -12,6 +13,8 @@ interface Workload {
   time?(server: Server, items: number): Promise<number>;
   /** The most that the large size may take, in times the small one. Default 12. */
   atMost?: number;
+  /** Runs without Bide, to compare with, and so has no target. */
+  isBare?: boolean;
 }
 
 const workloads: Record<string, Workload> = {
@@ -37,10 +40,16 @@ const workloads: Record<string, Workload> = {
   },
   keys: { title: "A new circuit key for each item", sizes: [200, 2_000] },
   outputs: { title: "Outputs of 100 KB", sizes: [1_000, 10_000] },
+  "bare-rows": {
+    title: "Rows of 100 KB in an object without Bide",
+    sizes: [1_000, 10_000],
+    isBare: true,
+    time: (server, rows) => timed(async () => assert((await server.fetch(`/?rows=${rows}`)).ok)),
+  },
 };
 
 function timesOf(dagId: string, workload: Workload, [small, large]: number[]): Promise<[number, number]> {
-  return withServer("growth", {}, async (server) => {
+  return withServer(workload.isBare ? "bare" : "growth", {}, async (server) => {
     const time = (items = 0): Promise<number> =>
       workload.time?.(server, items) ?? timed(() => runToEnd(server, dagId, { items }));
     await time(small);
@@ -92,7 +101,8 @@ export const growth: Section = {
         sizes.map(formatNumber).join(" and "),
         ...[small, large].map((ms) => `${formatNumber(ms)} ms`),
       ]);
-      report.figure(`${workload.title}: large against small`, large / small, "×", { atMost: workload.atMost ?? 12 });
+      const target = workload.isBare ? undefined : { atMost: workload.atMost ?? 12 };
+      report.figure(`${workload.title}: large against small`, large / small, "×", target);
     }
     if (rows.length > 1) report.table(rows);
     if (cases.includes("largest")) await largeRun(report, quick ? 500 : 10_000);

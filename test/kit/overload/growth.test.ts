@@ -1,8 +1,10 @@
 // Cost is counted in rows and bytes. The benchmark's sections "mixes" and "growth" have the times, and larger sizes.
 import { dag } from "bide";
 import { expect, test } from "vitest";
-import { totals, usageOfMix } from "../../../bench/growth/measure.ts";
+import { z } from "zod";
+import { growthOfMix } from "../../../bench/growth/measure.ts";
 import { mixes, nameOf, sampleOfMixes } from "../../../bench/growth/mixes.ts";
+import { totals, workOf } from "../../../bench/growth/work.ts";
 import { kit, range, start, trigger } from "../features/support.ts";
 
 type Totals = ReturnType<typeof totals>;
@@ -21,9 +23,36 @@ const samples = [
 
 // Whole pages at both sizes, since a fuller page costs more to write.
 for (const [axis, mix] of samples) {
-  test(`ten times the ${axis} cost at most twelve times as much: ${nameOf(mix)}`, () =>
-    expectGrowth(12, [64, 640], async (items) => totals(await usageOfMix(mix, axis, items, false))));
+  test(`ten times the ${axis} cost at most twelve times as much: ${nameOf(mix)}`, async () => {
+    const grown = Object.entries(await growthOfMix(mix, axis, 640));
+    expect(grown.filter(([, times]) => !(times <= 12))).toEqual([]);
+  });
 }
+
+/** Runs with params of their own, which take turns: each has a few items poked every minute. */
+async function takingTurns(runs: number, paramsLength: number) {
+  let parses = 0;
+  const flow = dag("flow", { params: z.object({ text: z.string() }).refine(() => ++parses) });
+  const each = flow.task("list", { run: () => range(20) });
+  flow.sensor("each", { each, interval: "1m", timeout: "1h", poke: ({ item }) => kit.now.getUTCMinutes() >= item / 2 });
+  const work = await workOf(async () => {
+    start([flow]);
+    for (const run of range(runs)) await kit.trigger("flow", { params: { text: String(run).padEnd(paramsLength) } });
+    await kit.advance("15m");
+    return kit.usage();
+  });
+  expect((await kit.runs("flow")).filter(({ state }) => state === "success")).toHaveLength(runs);
+  return { ...work, parses };
+}
+
+test.each([
+  [4_000, ["parsed"]],
+  [90_000, ["parsed", "bytes", "wire"]],
+] as const)("params of %i characters cost a run no more among 40 runs than among 4: %j", async (length, counts) => {
+  const [few, many] = [await takingTurns(4, length), await takingTurns(40, length)];
+  expect(many.parses).toBe(10 * few.parses);
+  for (const count of counts) expect(many[count] / few[count], count).toBeLessThanOrEqual(12);
+});
 
 test("two capped maps over different lists read neither list for each item", () =>
   expectGrowth(12, [1_000, 10_000], async (items) => {
