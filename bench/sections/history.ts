@@ -44,6 +44,7 @@ async function seed(server: Server, { fleet, runsEach, graphRuns, items }: Sizes
   assertSuccess(await client.trigger("graph", { runId }, WAIT));
   assertSuccess(await client.trigger("map", { runId, params: { items } }, WAIT));
   assert.equal((await client.trigger("troubled", { runId }, WAIT)).state, "failed");
+  await client.trigger("wide", { runId });
   await client.startBackfill("troubled", { from: "2020-01-01", to: "2020-12-31" });
   await Promise.all(["graph", "map", "troubled"].map((dagId) => client.listRuns({ dagId, limit: 1 })));
 }
@@ -175,8 +176,10 @@ function measureDashboard(report: Report, persist: string, { fleet }: Sizes, sam
   build();
   return withServer("history", { persist, assets: "dist/dashboard", settings: { fleet } }, async ({ url, token }) => {
     const runs = { graph: { dagId: "graph", runId, taskId: "last" }, map: { dagId: "map", runId, taskId: "each" } };
-    for (const { view, medianMs } of await timeDashboard({ url, token, ...runs }, samples)) {
+    const wide = { dagId: "wide", runId, taskId: "t2500" };
+    for (const { view, medianMs, bytesPerSecond } of await timeDashboard({ url, token, wide, ...runs }, samples)) {
       report.figure(`Dashboard: ${view}`, medianMs, "ms", { atMost: 1_000 });
+      report.figure(`Dashboard: ${view}, left open`, bytesPerSecond / 1000, "KB/s", { atMost: 50 });
     }
   });
 }

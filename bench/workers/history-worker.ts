@@ -19,8 +19,13 @@ troubled.task("call", {
   },
 });
 
+/** Its runs stay unfinished, so their pages poll as fast as they ever do. */
+const wide = dag("wide");
+const hold = wide.waitForEvent("hold", { timeout: "1d" });
+for (let index = 1; index < 5_000; index++) wide.task(`t${index}`, { after: [hold], run: () => 1 });
+
 const deployed = deploy({
-  dags: [...fleet(), troubled, grid("graph", 500), mapped("map")],
+  dags: [...fleet(), troubled, grid("graph", 500), wide, mapped("map")],
   pools: { shared: { slots: 5 } },
 });
 
