@@ -111,9 +111,9 @@ export const plantedBugs: Record<string, PlantedBug> = {
     workload: "intervals",
   },
   storedStepRunsAgain: {
-    file: "src/consumer/steps/pass.ts",
-    right: "if (!this.log.byName.has(name)) begin",
-    wrong: "begin",
+    file: "src/consumer/steps/pass-report.ts",
+    right: "after >= from || (error",
+    wrong: "true || (error",
     breaks: ["steps"],
     workload: "steps",
   },
