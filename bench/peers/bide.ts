@@ -1,28 +1,42 @@
 import type { RunView } from "../../src/contract/views/run.ts";
-import { startWorker } from "../../test/support/server.ts";
+import { MAIN_WORKER, startWorker } from "../../test/support/server.ts";
 import { onLog } from "../support/server.ts";
 import { poll } from "../support/timing.ts";
-import type { StartPeer } from "./peer.ts";
-import { http } from "./servers.ts";
+import type { Endpoint, StartPeer } from "./peer.ts";
+import { DIRECT_SOCKET, http } from "./servers.ts";
 
 const WAIT = "?wait=2m";
 
 const succeeded = (run: RunView): number => (run.state === "success" ? (run.taskCounts.success ?? 0) : 0);
 
 export const startBide: StartPeer = async (folder, cleanup) => {
-  const worker = await startWorker({ main: "bench/workers/shapes-worker.ts", persist: folder, onLog });
+  const worker = await startWorker({
+    main: "bench/workers/peers-worker.ts",
+    persist: folder,
+    onLog,
+    miniflare: DIRECT_SOCKET,
+  });
   cleanup.push(worker.stop);
+  const direct = (await worker.miniflare.unsafeGetDirectURL(MAIN_WORKER)).origin;
   const headers = { authorization: `Bearer ${worker.token}` };
-  const api = <Result>(path: string, body?: unknown): Promise<Result> =>
-    http(`${worker.url}/api/v1${path}`, body, headers);
+  const api = <Result>(path: string, body?: unknown, origin = direct): Promise<Result> =>
+    http(`${origin}/api/v1${path}`, body, headers);
+  const endpoint = (origin: string): Endpoint => ({
+    trigger: (dagId, runId) => api(`/dags/${dagId}/runs`, { runId }, origin),
+    wait: async (dagId, runId) => succeeded(await api(`/dags/${dagId}/runs/${runId}${WAIT}`, undefined, origin)),
+  });
 
   return {
     title: "Bide",
-    trigger: (shape, runId) => api(`/dags/${shape}/runs`, { runId }),
-    wait: async (shape, runId) => succeeded(await api(`/dags/${shape}/runs/${runId}${WAIT}`)),
-    async triggerBatch(shape, ids, wait) {
+    ...endpoint(direct),
+    front: endpoint(worker.url),
+    readTotal: (dagId, runId) =>
+      dagId === "steps" || dagId === "mixed"
+        ? api<{ output: number }>(`/dags/${dagId}/runs/${runId}/taskInstances/total`).then(({ output }) => output)
+        : undefined,
+    async triggerBatch(dagId, ids, wait) {
       const runs = ids.map((runId) => ({ runId }));
-      const { items } = await api<{ items: RunView[] }>(`/dags/${shape}/runs/batch${wait ? WAIT : ""}`, { runs });
+      const { items } = await api<{ items: RunView[] }>(`/dags/${dagId}/runs/batch${wait ? WAIT : ""}`, { runs });
       return items.map(succeeded);
     },
     async historyHas(ids) {

@@ -3,7 +3,7 @@ import { chown } from "node:fs/promises";
 import { promisify } from "node:util";
 import { POSTGRESQL } from "./install.ts";
 import type { StartPeer } from "./peer.ts";
-import { freePort, listening, polledPeer, retry, serve, SERVICES, versionOf } from "./servers.ts";
+import { freePort, handlerAt, listening, retry, serve, SERVICES, versionOf } from "./servers.ts";
 
 const run = promisify(execFile);
 const NOBODY = 65534;
@@ -27,5 +27,5 @@ export const startDbos: StartPeer = async (folder, cleanup) => {
   cleanup.push(serve(process.execPath, [`${SERVICES}/dbos.js`, port, databaseUrl]));
   await listening(port);
   const title = `DBOS ${versionOf(`${SERVICES}/node_modules/@dbos-inc/dbos-sdk`)}`;
-  return polledPeer(title, `http://127.0.0.1:${port}`, { done: "SUCCESS", failed: "ERROR" });
+  return { title, ...handlerAt(`http://127.0.0.1:${port}`) };
 };

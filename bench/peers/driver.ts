@@ -1,71 +1,84 @@
-// The four workloads, the same for every engine. Time runs from the first trigger until the client has seen every end.
+// The client, the same for every engine. Time runs from the first trigger until it has seen every end.
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
-import { formatNumber } from "../support/report.ts";
 import { inFlight, inSequence, median, range, timed } from "../support/timing.ts";
-import type { Peer } from "./peer.ts";
-import { type Shape, shapes, taskCount } from "./shapes.ts";
+import { type Case, criticalPathMs, totalOf } from "./cases.ts";
+import type { Endpoint, Peer } from "./peer.ts";
+import type { Workload } from "./workloads.ts";
 
-export const MANY_RUNS = 200;
-const SINGLE_RUNS = 30;
+export { MANY_RUNS } from "./cases.ts";
+
 const WARM_UP_RUNS = 8;
 
-export interface PeerResult {
-  title: string;
-  /** single: ms a run. chain: ms a hop. The others: tasks a second. */
-  figures: Partial<Record<Shape | "batch" | "batchWait", number>>;
-  /** The longest time, after a workload's last run, until history had it. */
+export interface Sample {
+  ms: number;
+  /** The same work through Miniflare's entry Worker. */
+  frontMs?: number;
+  /** From the last run's end until history had it. */
   historyMs?: number;
 }
 
-export async function drive(peer: Peer, workloads: Shape[], repeats: number): Promise<PeerResult> {
-  const result: PeerResult = { title: peer.title, figures: {} };
-  let ids: string[] = [];
+export class Driver {
+  readonly #peer: Peer;
+  readonly #lastRuns = new Map<Workload, string[]>();
 
-  function timeRuns(count: number, action: () => Promise<unknown>): Promise<number> {
-    ids = range(count).map(() => randomUUID());
-    return timed(action);
+  constructor(peer: Peer) {
+    this.#peer = peer;
   }
-  const waitForAll = (shape: Shape): Promise<void> =>
-    inFlight(ids, async (id) => assert.equal(await peer.wait(shape, id), taskCount(shapes[shape])));
-  const run = (shape: Shape, count = 1): Promise<number> =>
-    timeRuns(count, async () => {
-      await inFlight(ids, (id) => peer.trigger(shape, id));
-      await waitForAll(shape);
+
+  async warmUp(): Promise<void> {
+    await this.#time({ workload: "single", samples: 1 });
+    await this.#time({ workload: "many", together: WARM_UP_RUNS, samples: 1 });
+  }
+
+  /** Undefined if the engine has no such way. */
+  async sample(what: Case): Promise<Sample | undefined> {
+    const peer = this.#peer;
+    const { workload, way, times = 1 } = what;
+    if (way && !((way === "front" ? "front" : "triggerBatch") in peer)) return undefined;
+
+    // While the others had their turns, the connection may have closed and the engine gone to sleep.
+    const [earlier] = this.#lastRuns.get(workload) ?? [];
+    if (earlier) await peer.wait(workload, earlier);
+
+    const pairs = await inSequence(times, async () => ({
+      frontMs: way === "front" ? await this.#time(what, peer.front) : NaN,
+      ms: await this.#time(what),
+    }));
+    // This also keeps the writing of history out of the next engine's turn.
+    const historyMs = peer.historyHas && (await timed(() => peer.historyHas!(this.#lastRuns.get(workload) ?? [])));
+    return {
+      ms: median(pairs.map(({ ms }) => ms)),
+      frontMs: way === "front" ? median(pairs.map(({ frontMs }) => frontMs)) : undefined,
+      historyMs,
+    };
+  }
+
+  async #time({ workload, together = 1, way }: Case, endpoint: Endpoint = this.#peer): Promise<number> {
+    const peer = this.#peer;
+    const ids = range(together).map(() => randomUUID());
+    const totals = new Map<string, number | undefined>();
+    const ms = await timed(async () => {
+      if (way === "batchWait") {
+        const counts = await peer.triggerBatch?.(workload, ids, true);
+        for (const [index, id] of ids.entries()) totals.set(id, counts?.[index]);
+        return;
+      }
+      if (way === "batch") await peer.triggerBatch?.(workload, ids, false);
+      else await inFlight(ids, (id) => endpoint.trigger(workload, id));
+      await inFlight(ids, async (id) => totals.set(id, await endpoint.wait(workload, id)));
     });
-  const perSecond = (shape: Shape, ms: number): number => (1000 * ids.length * taskCount(shapes[shape])) / ms;
 
-  async function measure(name: keyof PeerResult["figures"], sample: () => Promise<number>): Promise<void> {
-    const samples = await inSequence(1 + repeats, sample);
-    console.error(`    ${name}: ${samples.map(formatNumber).join("  ")} (the first is discarded)`);
-    result.figures[name] = median(samples.slice(1));
-    if (peer.historyHas) result.historyMs = Math.max(result.historyMs ?? 0, await timed(() => peer.historyHas!(ids)));
+    for (const id of ids) {
+      const total = (await peer.readTotal?.(workload, id)) ?? totals.get(id);
+      assert.equal(total, totalOf(workload), `${peer.title}, ${workload}: ${total} of ${totalOf(workload)} are right.`);
+    }
+    // A timer may fire a little early.
+    assert.ok(
+      ms >= 0.95 * criticalPathMs(workload),
+      `${peer.title}, ${workload}: ${ms} ms is less than its tasks wait.`,
+    );
+    this.#lastRuns.set(workload, ids);
+    return ms;
   }
-
-  const samplers: Record<Shape, () => Promise<number>> = {
-    single: async () => median(await inSequence(SINGLE_RUNS, () => run("single"))),
-    chain: async () => (await run("chain")) / taskCount(shapes.chain),
-    fanout: async () => perSecond("fanout", await run("fanout")),
-    many: async () => perSecond("many", await run("many", MANY_RUNS)),
-  };
-  const batch = (wait: boolean) => async (): Promise<number> => {
-    const ms = await timeRuns(MANY_RUNS, async () => {
-      const counts = await peer.triggerBatch?.("many", ids, wait);
-      if (!wait) return waitForAll("many");
-      assert.deepEqual(
-        counts,
-        ids.map(() => taskCount(shapes.many)),
-      );
-    });
-    return perSecond("many", ms);
-  };
-
-  await run("single");
-  await run("many", WARM_UP_RUNS);
-  for (const shape of workloads) await measure(shape, samplers[shape]);
-  if (peer.triggerBatch && workloads.includes("many")) {
-    await measure("batch", batch(false));
-    await measure("batchWait", batch(true));
-  }
-  return result;
 }

@@ -1,12 +1,13 @@
-// `node measure.ts ENGINE REPEATS WORKLOAD...` measures one engine and sends the result to its parent.
-// A process an engine gives each the same cold client, and lets Restate run in its own network namespace.
+// `node measure.ts ENGINE` serves one engine, and takes a sample of each case that its parent sends.
+// A process an engine gives each the same client, and lets Restate run in its own network namespace.
+import { on } from "node:events";
 import { withScratch } from "../support/scratch.ts";
 import { startBide } from "./bide.ts";
+import type { Case } from "./cases.ts";
 import { startDbos } from "./dbos.ts";
-import { drive } from "./driver.ts";
+import { Driver } from "./driver.ts";
 import type { PeerName, StartPeer } from "./peer.ts";
 import { startRestate } from "./restate.ts";
-import type { Shape } from "./shapes.ts";
 import { startWorkflows } from "./workflows.ts";
 
 const starters: Record<PeerName, StartPeer> = {
@@ -15,14 +16,21 @@ const starters: Record<PeerName, StartPeer> = {
   restate: startRestate,
   dbos: startDbos,
 };
-const [name, repeats, ...workloads] = process.argv.slice(2);
+const requests = on(process, "message", { close: ["disconnect"] });
 
-const result = await withScratch(async (folder) => {
-  const cleanup: (() => Promise<void>)[] = [];
-  try {
-    return await drive(await starters[name as PeerName](folder, cleanup), workloads as Shape[], Number(repeats));
-  } finally {
-    for (const stop of cleanup.reverse()) await stop();
-  }
-});
-process.send?.(result, () => process.disconnect?.());
+try {
+  await withScratch(async (folder) => {
+    const cleanup: (() => Promise<void>)[] = [];
+    try {
+      const peer = await starters[process.argv[2] as PeerName](folder, cleanup);
+      const driver = new Driver(peer);
+      await driver.warmUp();
+      process.send?.({ answer: peer.title });
+      for await (const [what] of requests) process.send?.({ answer: await driver.sample(what as Case) });
+    } finally {
+      for (const stop of cleanup.reverse()) await stop();
+    }
+  });
+} finally {
+  if (process.connected) process.disconnect?.();
+}

@@ -1,16 +1,23 @@
-import type { Shape } from "./shapes.ts";
+import type { Workload } from "./workloads.ts";
 
 export const peerNames = ["bide", "workflows", "restate", "dbos"] as const;
 export type PeerName = (typeof peerNames)[number];
 
+export interface Endpoint {
+  trigger(workload: Workload, id: string): Promise<unknown>;
+  /** One request, held until the run has finished. It gives the number of tasks, steps or items that came out right. */
+  wait(workload: Workload, id: string): Promise<number>;
+}
+
 /** An engine that is serving on a new database. */
-export interface Peer {
+export interface Peer extends Endpoint {
   title: string;
-  trigger(shape: Shape, id: string): Promise<unknown>;
-  /** Resolves, once the run has finished, to the number of tasks that ran. */
-  wait(shape: Shape, id: string): Promise<number>;
+  /** The same server, reached through Miniflare's entry Worker. */
+  front?: Endpoint;
+  /** That number, where `wait` cannot tell it. It is read after the clock has stopped. */
+  readTotal?(workload: Workload, id: string): Promise<number> | undefined;
   /** Starts all the runs in one request. With `wait`, it resolves once they have finished. */
-  triggerBatch?(shape: Shape, ids: string[], wait: boolean): Promise<number[]>;
+  triggerBatch?(workload: Workload, ids: string[], wait: boolean): Promise<number[]>;
   /** Resolves once history, where it is kept apart, shows these runs as finished. */
   historyHas?(ids: string[]): Promise<void>;
 }

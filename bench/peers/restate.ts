@@ -1,3 +1,4 @@
+import { SLOTS } from "./mixed.ts";
 import type { StartPeer } from "./peer.ts";
 import { freePort, http, listening, retry, serve, SERVICES, versionOf } from "./servers.ts";
 
@@ -22,11 +23,12 @@ export const startRestate: StartPeer = async (folder, cleanup) => {
   );
   await listening(service);
   await retry("Restate to take the service", () => http(url(admin, "deployments"), { uri: url(service) }));
-  await retry("Restate's ingress", () => http(url(ingress, "dag/ready/run/send"), { shape: "single" }));
+  await retry("Restate's ingress", () => http(url(ingress, "dag/ready/run/send"), { workload: "single" }));
+  await http(url(admin, "limits/rules"), [{ pattern: "partner", limits: { concurrency: SLOTS } }], {}, "PUT");
 
   return {
     title: `Restate ${versionOf(`${PACKAGES}/restate-server`)}`,
-    trigger: (shape, id) => http(url(ingress, `dag/${id}/run/send`), { shape }),
-    wait: (_shape, id) => http(url(ingress, `restate/workflow/dag/${id}/attach`)),
+    trigger: (workload, id) => http(url(ingress, `dag/${id}/run/send`), { workload }),
+    wait: (_workload, id) => http(url(ingress, `restate/workflow/dag/${id}/attach`)),
   };
 };

@@ -5,9 +5,12 @@ import { readFileSync } from "node:fs";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { resolve } from "node:path";
 import { poll } from "../support/timing.ts";
-import type { Peer } from "./peer.ts";
+import type { Endpoint } from "./peer.ts";
 
 export const SERVICES = resolve(import.meta.dirname, "services");
+
+/** A socket of the Worker itself. The usual one leads through Miniflare's entry Worker, which Cloudflare does not have. */
+export const DIRECT_SOCKET = { unsafeDirectSockets: [{ host: "127.0.0.1", port: 0 }] };
 
 export function versionOf(packageFolder: string): string {
   return (JSON.parse(readFileSync(resolve(packageFolder, "package.json"), "utf8")) as { version: string }).version;
@@ -42,12 +45,17 @@ export const listening = (port: number): Promise<void> =>
   });
 
 /** A GET, or with a body a POST. */
-export async function http<Result>(url: string, body?: unknown, headers?: Record<string, string>): Promise<Result> {
+export async function http<Result>(
+  url: string,
+  body?: unknown,
+  headers?: Record<string, string>,
+  method = "POST",
+): Promise<Result> {
   const response = await fetch(
     url,
     body === undefined
       ? { headers }
-      : { method: "POST", body: JSON.stringify(body), headers: { "content-type": "application/json", ...headers } },
+      : { method, body: JSON.stringify(body), headers: { "content-type": "application/json", ...headers } },
   );
   if (!response.ok) throw new Error(`${url}: ${response.status} ${await response.text()}`);
   return (await response.json()) as Result;
@@ -65,16 +73,8 @@ export function serve(command: string, args: (string | number)[], options?: Spaw
   };
 }
 
-/** For an engine with no long poll, behind a front that takes `POST /id` and answers `GET /id` with a status. */
-export function polledPeer(title: string, origin: string, statuses: { done: string; failed: string }): Peer {
-  return {
-    title,
-    trigger: (shape, id) => http(`${origin}/${id}`, { shape }),
-    wait: (shape, id) =>
-      poll(`run ${id}`, shape === "single" ? 1 : 5, async () => {
-        const { status, output } = await http<{ status: string; output: number }>(`${origin}/${id}`);
-        if (status === statuses.failed) throw new Error(`Run ${id} failed.`);
-        return status === statuses.done && output;
-      }),
-  };
-}
+/** For an engine that is a library: our own handler starts a run at `POST /id`, and holds `GET /id` until it ends. */
+export const handlerAt = (origin: string): Endpoint => ({
+  trigger: (workload, id) => http(`${origin}/${id}`, { workload }),
+  wait: (_workload, id) => http(`${origin}/${id}`),
+});

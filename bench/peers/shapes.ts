@@ -5,7 +5,6 @@ export const shapes = {
   fanout: [1, 200, 1],
   many: [1, 3, 1],
 };
-export type Shape = keyof typeof shapes;
 
 export const taskName = (level: number, index: number): string => `t${level}_${index}`;
 

@@ -3,7 +3,7 @@ import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { COMPATIBILITY_DATE } from "../../test/support/bindings.ts";
 import { bundleWorker } from "../../test/support/server.ts";
 import type { StartPeer } from "./peer.ts";
-import { polledPeer, versionOf } from "./servers.ts";
+import { DIRECT_SOCKET, handlerAt, versionOf } from "./servers.ts";
 
 // Miniflare directly: `wrangler dev` would add its proxy, inspector and tracing to every request.
 export const startWorkflows: StartPeer = async (folder, cleanup) => {
@@ -20,10 +20,17 @@ export const startWorkflows: StartPeer = async (folder, cleanup) => {
       compatibilityDate: COMPATIBILITY_DATE,
       modules: [{ type: "ESModule", path: "worker.js", contents }],
       workflows: { DAG: { name: "dag", className: "Dag" } },
+      // The mixed load logs, and throws on purpose. A run that fails says why in its answer.
+      handleStructuredLogs: () => {},
+      ...DIRECT_SOCKET,
     }),
   );
   cleanup.push(() => miniflare.dispose());
   const { origin } = await miniflare.ready;
   const version = versionOf(resolve(import.meta.dirname, "../../node_modules/miniflare"));
-  return polledPeer(`Cloudflare Workflows (Miniflare ${version})`, origin, { done: "complete", failed: "errored" });
+  return {
+    title: `Cloudflare Workflows (Miniflare ${version})`,
+    ...handlerAt((await miniflare.unsafeGetDirectURL("bench")).origin),
+    front: handlerAt(origin),
+  };
 };

@@ -1,88 +1,126 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { resolve } from "node:path";
-import type { PeerResult } from "../peers/driver.ts";
+import { type Case, type CaseName, cases, criticalPathMs, totalOf } from "../peers/cases.ts";
+import type { Sample } from "../peers/driver.ts";
+import { type Engine, startEngine } from "../peers/engine.ts";
 import { installPeer } from "../peers/install.ts";
-import { type Shape, shapes } from "../peers/shapes.ts";
 import { formatNumber, type Report } from "../support/report.ts";
 import type { Section } from "../support/section.ts";
+import { median, range } from "../support/timing.ts";
 
-// restate-server looks for a newer release when it starts, and no setting stops that.
-const LOOPBACK_ONLY = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
+/** For cases that were asked for by name. */
+const FULL_SAMPLES = 5;
 
-interface Comparison {
-  figure: keyof PeerResult["figures"];
-  title: string;
-  /** The workload of the other engines that it is held against. */
-  shape: Shape;
-  timesWorkflows?: number;
-  timesFastest: number;
-}
+/** Each engine's samples of one case. */
+type Samples = Map<Engine, Sample[]>;
+type Results = Map<CaseName, Samples>;
 
-const comparisons: Comparison[] = [
-  { figure: "single", title: "single", shape: "single", timesWorkflows: 1.3, timesFastest: 1 },
-  { figure: "chain", title: "chain", shape: "chain", timesWorkflows: 2, timesFastest: 2 },
-  { figure: "fanout", title: "fanout", shape: "fanout", timesWorkflows: 8, timesFastest: 2 },
-  { figure: "many", title: "many", shape: "many", timesWorkflows: 5, timesFastest: 1 },
-  { figure: "batch", title: "many, batch trigger and a GET a run", shape: "many", timesFastest: 2 },
-  { figure: "batchWait", title: "many, batch trigger with `?wait=`", shape: "many", timesFastest: 2 },
-];
-const units: Record<Shape, string> = { single: "ms a run", chain: "ms a hop", fanout: "tasks/s", many: "tasks/s" };
-
-async function measurePeer(name: string, repeats: number, workloads: string[]): Promise<PeerResult> {
-  console.error(`  ${name}`);
-  const script = [process.execPath, resolve(import.meta.dirname, "../peers/measure.ts"), name, String(repeats)];
-  const [command = "", ...args] = [...(name === "restate" ? LOOPBACK_ONLY : []), ...script, ...workloads];
-  const child = spawn(command, args, { stdio: ["ignore", "inherit", "inherit", "ipc"] });
-  let result: PeerResult | undefined;
-  child.on("message", (message) => (result = message as PeerResult));
-  await once(child, "close");
-  if (!result) throw new Error(`Measuring ${name} failed. Its error is above.`);
-  return result;
-}
-
-function compare(report: Report, results: Map<string, PeerResult>): void {
-  const bide = results.get("bide");
-  for (const { figure, title, shape, timesWorkflows, timesFastest } of comparisons) {
-    const own = bide?.figures[figure];
-    if (own === undefined) continue;
-    if (figure !== shape) report.figure(title, own, units[shape]);
-    const rivals = [...results]
-      .filter(([name]) => name !== "bide")
-      .map(([name, result]) => {
-        const theirs = result.figures[shape] ?? NaN;
-        return { name, title: result.title, ratio: units[shape] === "tasks/s" ? own / theirs : theirs / own };
-      });
-    const workflows = rivals.find(({ name }) => name === "workflows");
-    if (workflows && timesWorkflows) {
-      report.figure(`${title}: against Workflows`, workflows.ratio, "×", { atLeast: timesWorkflows });
-    }
-    const [fastest] = rivals.toSorted((a, b) => a.ratio - b.ratio);
-    if (fastest) {
-      const name = fastest.title.replace(/ [(\d].*/, "");
-      report.figure(`${title}: against the fastest (${name})`, fastest.ratio, "×", { atLeast: timesFastest });
+/** The engines take turns, and another begins each round, so that a machine whose speed drifts favours none. */
+async function measure(engines: Engine[], what: Case, rounds: number): Promise<Samples> {
+  // The first sample is discarded, so all can take it at once.
+  const first = await Promise.all(engines.map((engine) => engine.sample(what)));
+  const able = engines.filter((_, index) => first[index]);
+  const samples: Samples = new Map(able.map((engine) => [engine, []]));
+  for (const round of range(rounds)) {
+    const shift = round % able.length;
+    for (const engine of [...able.slice(shift), ...able.slice(0, shift)]) {
+      const sample = await engine.sample(what);
+      if (sample) samples.get(engine)?.push(sample);
     }
   }
-  if (bide?.historyMs !== undefined) report.figure("Until D1 has caught up", bide.historyMs, "ms", { atMost: 2_000 });
+  return samples;
+}
+
+/** Of an even number, the mean of the middle two: `median` would give the better of two samples. */
+const middle = (values: number[]): number => (median(values) - median(values.map((value) => -value))) / 2;
+
+/** The time beyond the critical path. Where no task waits, that is all of it. */
+const overheadMs = ({ workload }: Case, samples: Sample[]): number =>
+  middle(samples.map(({ ms }) => ms)) - criticalPathMs(workload);
+
+function describe(what: Case, samples: Sample[]): string {
+  const ms = overheadMs(what, samples);
+  const total = totalOf(what.workload) * (what.together ?? 1);
+  if (what.unit) return formatNumber(what.unit === "tasks/s" ? (1000 * total) / ms : ms / total);
+  return `${formatNumber(ms + criticalPathMs(what.workload))} (${formatNumber(ms)})`;
+}
+
+function tabulate(report: Report, engines: Engine[], results: Results): void {
+  const rows = [...results]
+    .filter(([name]) => cases[name].way !== "front")
+    .map(([name, samples]) => [
+      name,
+      cases[name].unit ?? "ms (overhead)",
+      ...engines.map((engine) => {
+        const own = samples.get(engine);
+        return own ? describe(cases[name], own) : "";
+      }),
+    ]);
+  if (rows.length > 0) report.table([["Workload", "Unit", ...engines.map(({ title }) => title)], ...rows]);
+}
+
+const shortTitle = ({ title }: Engine): string => title.replace(/ [(\d].*/, "");
+
+function reportFront(report: Report, name: CaseName, samples: Samples): void {
+  for (const [engine, own] of samples) {
+    const share = middle(own.map(({ ms, frontMs = NaN }) => 1 - ms / frontMs));
+    report.figure(
+      `${cases[name].workload}: Miniflare's front would take, of ${shortTitle(engine)}'s time`,
+      100 * share,
+      "%",
+    );
+  }
+}
+
+function compare(report: Report, name: CaseName, results: Results): void {
+  const what = cases[name];
+  const own = [...(results.get(name) ?? [])].find(([engine]) => engine.name === "bide")?.[1];
+  if (!own) return;
+  const rivals = [...(results.get(what.way ? "many" : name) ?? [])]
+    .filter(([engine]) => engine.name !== "bide")
+    .map(([engine, theirs]) => ({ engine, ratio: overheadMs(what, theirs) / overheadMs(what, own) }));
+
+  const workflows = rivals.find(({ engine }) => engine.name === "workflows");
+  if (workflows && what.timesWorkflows) {
+    report.figure(`${name}: against Workflows`, workflows.ratio, "×", { atLeast: what.timesWorkflows });
+  }
+  const [fastest] = rivals.toSorted((a, b) => a.ratio - b.ratio);
+  if (!fastest) return;
+  const title = `${name}: ${what.unit ? "" : "by overhead, "}against the fastest (${shortTitle(fastest.engine)})`;
+  report.figure(title, fastest.ratio, "×", { atLeast: 2 });
 }
 
 export const peers: Section = {
   name: "peers",
   about: "Bide beside Cloudflare Workflows, Restate and DBOS",
-  cases: Object.keys(shapes),
-  async run({ report, quick, cases, peers: names }) {
+  cases: Object.keys(cases),
+  async run({ report, quick, cases: chosen, peers: names }) {
     names.forEach(installPeer);
-    const results = new Map<string, PeerResult>();
-    for (const name of names) results.set(name, await measurePeer(name, quick ? 1 : 5, cases));
+    const named = chosen.length < Object.keys(cases).length;
+    const engines: Engine[] = [];
+    const results: Results = new Map();
+    try {
+      for (const name of names) engines.push(await startEngine(name));
+      for (const name of chosen as CaseName[]) {
+        const what = cases[name];
+        // Only Bide's front is measured unless that is asked for: Workflows' takes half a minute.
+        const entrants = engines.filter((engine) => named || what.way !== "front" || engine.name === "bide");
+        const samples = await measure(entrants, what, quick ? 1 : named ? FULL_SAMPLES : what.samples);
+        results.set(name, samples);
+        const lists = [...samples].map(
+          ([engine, own]) => `${engine.name} ${own.map(({ ms }) => formatNumber(ms)).join(" ")}`,
+        );
+        console.error(`    ${name}, ms: ${lists.join("; ")}`);
+      }
+    } finally {
+      await Promise.all(engines.map((engine) => engine.stop()));
+    }
 
-    const workloads = cases as Shape[];
-    report.table([
-      ["Engine", ...workloads.map((shape) => `${shape}, ${units[shape]}`)],
-      ...[...results.values()].map(({ title, figures }) => [
-        title,
-        ...workloads.map((shape) => formatNumber(figures[shape] ?? NaN)),
-      ]),
-    ]);
-    compare(report, results);
+    tabulate(report, engines, results);
+    for (const [name, samples] of results) {
+      if (cases[name].way === "front") reportFront(report, name, samples);
+      else compare(report, name, results);
+    }
+    const all = [...results.values()].flatMap((samples) => [...samples.values()].flat());
+    const lags = all.flatMap(({ historyMs }) => historyMs ?? []);
+    if (lags.length > 0) report.figure("Until D1 has caught up", Math.max(...lags), "ms", { atMost: 2_000 });
   },
 };

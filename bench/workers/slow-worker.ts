@@ -21,8 +21,39 @@ async function waitOneSecond(): Promise<number> {
 const sleeper = dag("sleeper", { params: z.object({ ms: z.int() }) });
 sleeper.task("sleep", { run: ({ params, signal }) => scheduler.wait(params.ms, { signal }) });
 
+/** Both give the time at which they began. `known` is always slow, so one run of it is enough to know that. */
+const quick = layered("quick", [1], {}, () => Date.now());
+const known = layered("known", [1], {}, async () => {
+  const startedAt = Date.now();
+  await scheduler.wait(2_000);
+  return startedAt;
+});
+
+// Locally all invocations share one isolate, so this counts over all of them.
+let cappedInFlight = 0;
+const capped = dag("capped");
+const calls = capped.task("calls", {
+  each: capped.task("list", { run: () => Array.from({ length: 400 }, (_, index) => index) }),
+  concurrency: 20,
+  async run() {
+    const [atOnce, from] = [++cappedInFlight, Date.now()];
+    await scheduler.wait(20);
+    cappedInFlight--;
+    return { atOnce, from, to: Date.now() };
+  },
+});
+capped.task("width", {
+  after: [calls],
+  run({ inputs }) {
+    const all = inputs.calls.filter((call) => call !== null);
+    const spanMs = Math.max(...all.map(({ to }) => to)) - Math.min(...all.map(({ from }) => from));
+    const busyMs = all.reduce((sum, { from, to }) => sum + to - from, 0);
+    return { most: Math.max(...all.map(({ atOnce }) => atOnce)), mean: busyMs / spanMs };
+  },
+});
+
 const deployed = deploy({
-  dags: [sleeper, layered("other", shapes.many), layered("parallel", [200], {}, waitOneSecond)],
+  dags: [sleeper, quick, known, capped, layered("other", shapes.many), layered("parallel", [200], {}, waitOneSecond)],
 });
 
 export const { DagObject, TaskObject } = deployed;
