@@ -18,6 +18,11 @@ const starters: Record<PeerName, StartPeer> = {
 };
 const requests = on(process, "message", { close: ["disconnect"] });
 
+/** The parent hangs up when another engine fails. Sending then would crash this process, and leave its servers behind. */
+function reply(answer: unknown): void {
+  if (process.connected) process.send?.({ answer });
+}
+
 try {
   await withScratch(async (folder) => {
     const cleanup: (() => Promise<void>)[] = [];
@@ -25,8 +30,8 @@ try {
       const peer = await starters[process.argv[2] as PeerName](folder, cleanup);
       const driver = new Driver(peer);
       await driver.warmUp();
-      process.send?.({ answer: peer.title });
-      for await (const [what] of requests) process.send?.({ answer: await driver.sample(what as Case) });
+      reply(peer.title);
+      for await (const [what] of requests) reply(await driver.sample(what as Case));
     } finally {
       for (const stop of cleanup.reverse()) await stop();
     }

@@ -12,10 +12,12 @@ async function startSlowTask({ client }: Server, dagId: string, params?: unknown
 }
 
 /** From the trigger until the task's code begins. The Worker and this process read the same clock. */
-async function timeStart(server: Server, dagId: string): Promise<number> {
+async function timeStart({ client }: Server, dagId: string): Promise<number> {
   const triggeredAt = Date.now();
-  const { runId } = await runToEnd(server, dagId);
-  return Number((await server.client.getTaskInstance(dagId, runId, taskName(0, 0))).output) - triggeredAt;
+  const { runId } = await client.trigger(dagId);
+  // Not `?wait=`, since a run that a caller waits for may get a runner sooner.
+  await poll("the run", 50, async () => (await client.getRun(dagId, runId)).state === "success");
+  return Number((await client.getTaskInstance(dagId, runId, taskName(0, 0))).output) - triggeredAt;
 }
 
 function known({ report, quick }: SectionContext): Promise<void> {
