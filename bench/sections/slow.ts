@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { limits } from "../../src/contract/limits.ts";
 import { taskName } from "../peers/shapes.ts";
 import type { Section, SectionContext } from "../support/section.ts";
@@ -25,6 +26,8 @@ function known({ report, quick }: SectionContext): Promise<void> {
     await runToEnd(server, "quick");
     await runToEnd(server, "known");
     const samples = await inSequence(quick ? 1 : 5, async () => {
+      // Until no consumer or runner is standing by, so that the slow task starts as it does on an idle deployment.
+      await sleep(500);
       await startSlowTask(server, "known");
       // The second outlasts the slow task, so the next sample begins with nothing running.
       return { "another DAG": await timeStart(server, "quick"), "the same DAG": await timeStart(server, "known") };
