@@ -14,7 +14,8 @@ function wakeSuccessor(dag: Dag, pool: string): InstanceAddress | undefined {
   const next = firstOn(dag, channels.guard(pool));
   if (!next?.guards) return undefined;
   enqueue(dag, next);
-  return { runId: next.run.header.runId, ...next.ref, token: next.guards.token };
+  const { token, pool: stillWanted } = next.guards;
+  return stillWanted === undefined ? undefined : { runId: next.run.header.runId, ...next.ref, token };
 }
 
 /** Tells the circuit and the pool how it ended, except the one that it now waits at. `held` is from before the lease. */

@@ -1,9 +1,15 @@
+import { NEVER } from "../../kernel/storage/store.ts";
 import type { Dag } from "../dag.ts";
 import { behindLive, channels } from "../model/channels.ts";
 import { queuedStatus, type Instance } from "../model/run.ts";
 import type { Status } from "../model/status.ts";
 import { checkTransition, type Transition } from "../model/transitions.ts";
 import { waits, type WaitInput, type WaitKind, type WaitRow } from "../waits/table.ts";
+
+/** Far longer than it takes to ask a pool and be parked. */
+const REALLY_RUNNING_MS = 2_000;
+/** By then the pool has taken its slot back by itself. */
+const LONGEST_KEPT_MS = 60_000;
 
 /** Every change of an instance's state goes through here, and is checked against the table of transitions. */
 export function move(dag: Dag, instance: Instance, transition: Transition, status: Status): void {
@@ -29,10 +35,27 @@ export function makeReady(dag: Dag, instance: Instance): void {
   move(dag, instance, instance.lease ? "giveBack" : "ready", queuedStatus(instance));
 }
 
+/**
+ * One that a pool has woken gives that slot back if it stands behind code that runs. Behind instances that only go to
+ * ask the pool it keeps it, or they would all go round the two lines for ever.
+ */
+function waitForConcurrency(dag: Dag, instance: Instance): void {
+  const { now, slots } = dag;
+  const { wait, guards, shape } = instance;
+  const since = wait?.kind === "concurrency" ? wait.since : now;
+  const keeps = guards?.pool !== undefined && now - since < LONGEST_KEPT_MS;
+  const givesBack = keeps && !slots.hasFree(shape.id) && slots.isInUseSince(shape.id, now - REALLY_RUNNING_MS);
+  if (givesBack && guards.pool !== undefined) {
+    dag.notices.add(guards.pool, { runId: instance.run.header.runId, ...instance.ref, token: guards.token });
+    dag.runs.edit(instance).guards = { ...guards, pool: undefined };
+  }
+  beginWait(dag, instance, "concurrency", { since, dueAt: keeps && !givesBack ? now + REALLY_RUNNING_MS : NEVER });
+}
+
 /** Makes an instance ready for a consumer, or puts it in line for its task's `concurrency`. */
 export function enqueue(dag: Dag, instance: Instance): void {
   const needsSlot = instance.spec?.concurrency !== undefined && !instance.lease;
-  if (needsSlot && !dag.slots.hasSpare(instance.shape.id)) beginWait(dag, instance, "concurrency", undefined);
+  if (needsSlot && !dag.slots.hasSpare(instance.shape.id)) waitForConcurrency(dag, instance);
   else makeReady(dag, instance);
 }
 

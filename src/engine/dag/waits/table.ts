@@ -161,10 +161,10 @@ export const waits = {
     isWokenByGuard: true,
     explain: givenReason,
   }),
-  concurrency: row({
+  concurrency: row<Pick<Wait, "since" | "dueAt">>({
     state: "waiting",
     shownAs: "concurrency",
-    begin: (task) => inLine(task, channels.concurrency(task.shape.id)),
+    begin: (task, _now, times) => ({ ...inLine(task, channels.concurrency(task.shape.id)), ...times }),
     explain: ({ spec }) => `The task is at its concurrency of ${spec?.concurrency}.`,
   }),
   past: row<{ runId: string }>({

@@ -17,6 +17,7 @@ export class Slots {
   readonly #used = new Map<string, number>();
   /** Leases that were taken away. Their code may still be running, and so still uses a slot. */
   readonly #revoked = new Map<number, RevokedLease>();
+  readonly #holders = new Map<string, Set<Instance>>();
   readonly #freed = new Set<string>();
 
   constructor(state: ObjectState, specs: ReadonlyMap<string, TaskSpec>) {
@@ -48,8 +49,20 @@ export class Slots {
     return this.hasFree(taskId) && !this.#freed.has(taskId);
   }
 
-  count({ spec }: Instance, sign: 1 | -1): void {
-    if (spec?.concurrency !== undefined) this.#use(spec.id, sign);
+  /** Whether code that began by then may still be running in one of the task's slots. */
+  isInUseSince(taskId: string, atMs: number): boolean {
+    const holders = this.#holders.get(taskId) ?? new Set();
+    if ((this.#used.get(taskId) ?? 0) > holders.size) return true;
+    return holders.values().some(({ lease }) => lease !== undefined && lease.claimedAt <= atMs);
+  }
+
+  count(instance: Instance, sign: 1 | -1): void {
+    const { spec } = instance;
+    if (spec?.concurrency === undefined) return;
+    this.#use(spec.id, sign);
+    const holders = this.#holders.get(spec.id) ?? new Set();
+    if (sign > 0) this.#holders.set(spec.id, holders.add(instance));
+    else holders.delete(instance);
   }
 
   noteFreed(taskId: string): void {
