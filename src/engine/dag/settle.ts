@@ -5,7 +5,7 @@ import type { Dag } from "./dag.ts";
 import { dispatch, serveStandbys } from "./delivery/dispatch.ts";
 import { checkInvariants } from "./invariants.ts";
 import { makeRoom } from "./memory/eviction.ts";
-import { requeueByDate, startNextRun, upgradeKeyList } from "./runs/admission.ts";
+import { refileRun, startNextRun, upgradeKeyList } from "./runs/admission.ts";
 import { completeRun } from "./runs/ending.ts";
 import { prune } from "./runs/removal.ts";
 import { assetRunDueAt, runOnAssets } from "./starts/assets.ts";
@@ -38,7 +38,7 @@ function followConsequences(dag: Dag): void {
 /** One step at a time, since each changes how much room is left. Ticks come first, and live runs before backfills. */
 const startSomething = (dag: Dag): boolean =>
   upgradeKeyList(dag) ||
-  requeueByDate(dag) ||
+  refileRun(dag) ||
   runDueTick(dag) ||
   releaseDueRun(dag) ||
   runOnAssets(dag) ||

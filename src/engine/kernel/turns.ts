@@ -33,11 +33,15 @@ interface Options {
 /** Priorities may be negative, and the usual one is spelled as nothing. */
 const HIGHEST = Number.MAX_SAFE_INTEGER;
 
-/** To be followed by a digit. */
+/** To be followed by a digit. It sorts before "~", which scans take for the end of a list. */
 export const rankOf = (priority = 0): string =>
-  priority === 0 ? "" : priority > 0 ? `-${sortable(HIGHEST - priority)}:` : `~${sortable(-priority)}:`;
+  priority === 0 ? "" : priority > 0 ? `-${sortable(HIGHEST - priority)}:` : `z${sortable(-priority)}:`;
 
 export const RING = "ring/";
+const BEHIND = "behind/";
+
+/** The prefixes under which a line has its members, one row each. */
+export const listsOf = (prefix: string): string[] => [BEHIND + prefix, prefix, RING + prefix].sort();
 
 /** No rank or order has these. */
 const AFTER_RANK = "\t";
@@ -145,7 +149,7 @@ export class Turns {
   }
 
   #behindPrefix(key: string): string {
-    return `behind/${this.#prefix}${encodeURIComponent(key)}/`;
+    return `${BEHIND}${this.#prefix}${encodeURIComponent(key)}/`;
   }
 
   #behind({ key = "", rank, order }: Member): string {

@@ -166,3 +166,27 @@ test.each([
 ] as const)("options that cannot work together are refused (%#)", (options, message) => {
   expect(() => startTask({ run: (_context: TaskContext) => {} }, options as never)).toThrow(message);
 });
+
+test("a run that is cancelled and cleared before its runAt still waits for it", async () => {
+  const { times } = startTenants();
+  const run = await kit.trigger("flow", { runId: "later", runAt: "2027-01-01T02:00:00Z" });
+  await run.cancel();
+  await run.clear();
+  await kit.advance("3h");
+  expect(times).toEqual({ later: "2h" });
+});
+
+test("nothing depends on a tick that a debounce has replaced", async () => {
+  const { times } = startTenants({ schedule: "@hourly", debounce: "1m" }, { dependsOnPast: true });
+  await kit.advance("3630s");
+  await triggerAll("a0");
+  await kit.advance("10m");
+  expect(times).toEqual({ a0: "1h1m30s" });
+});
+
+test("with catchup, a tick takes its turn beside another key's backlog", async () => {
+  const { times } = startTenants({ schedule: "* * * * *", catchup: true, maxActiveRuns: 1 });
+  await triggerAll(Array.from({ length: 30 }, (_, at) => `b${at}`).join(" "));
+  await kit.advance("90s");
+  expect(Object.keys(times)).toContain("scheduled__2027-01-01T00:01:00Z");
+});

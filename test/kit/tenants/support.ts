@@ -17,7 +17,7 @@ export function startTenants(
   kitOptions: Omit<TestKitOptions, "dags"> = {},
 ) {
   const world = { starts: [] as string[], times: {} as Record<string, string>, define };
-  function define(dagOptions = options) {
+  function define(dagOptions = options, taskOptions = task) {
     const flow = dag("flow", {
       params,
       key: ({ params }) => params.tenant,
@@ -25,7 +25,7 @@ export function startTenants(
       ...dagOptions,
     });
     flow.task("call", {
-      ...task,
+      ...taskOptions,
       each: flow.task("list", { run: ({ params }) => Array.from({ length: params.items }, (_, index) => index) }),
       run: ({ runId, signal }) => {
         world.starts.push(runId);

@@ -1,11 +1,11 @@
 import type { ObjectState } from "../../kernel/storage/object-state.ts";
 import { firstTime, NEVER, putJson, readJson, sortable } from "../../kernel/storage/store.ts";
-import { rankOf, RING, Turns, type Member } from "../../kernel/turns.ts";
+import { listsOf, rankOf, Turns, type Member } from "../../kernel/turns.ts";
 import type { RunHeader } from "../model/header.ts";
 import { keys, prefixes, sortableDate } from "../storage/keys.ts";
 
 /** A member's rank ends where its number or its date begins. */
-const RANK = /^\d\/(?:[-~]\d+:)?/;
+const RANK = /^\d\/(?:[-z]\d+:)?/;
 
 export interface QueueEntry {
   runId: string;
@@ -16,6 +16,15 @@ export interface QueueEntry {
 export interface Debounced {
   runId: string;
   since: number;
+}
+
+interface Filing {
+  /** The cap and the order under which the runs were put in line. Missing for the usual ones. */
+  queuedUnder: string | undefined;
+  /** After a deploy has changed those: the row after which the runs have yet to be looked at. */
+  refileAfter: string | undefined;
+  /** Moving one run can move another of its key to a row that has been passed. */
+  refileAgain: true | undefined;
 }
 
 function memberOf({ queueEntry = "", key }: RunHeader): Member {
@@ -33,11 +42,12 @@ export const releaseAt = ({ queueEntry = "" }: RunHeader): number => Number(queu
 export class RunQueue {
   readonly #state: ObjectState;
   readonly #keyCap: number;
+  readonly #isByDate: boolean;
   readonly #turns: Turns;
+  readonly #filing: Filing;
   /** Null if nothing may start, and undefined if that is not known. */
   #first: QueueEntry | null | undefined;
   #dueAt: number;
-  #mayHaveUndated = true;
   #mayHaveFormerKeys = true;
   #isWorthALook = true;
 
@@ -45,6 +55,8 @@ export class RunQueue {
   constructor(state: ObjectState, keyCap: number, isByDate: boolean) {
     this.#state = state;
     this.#keyCap = keyCap;
+    this.#isByDate = isByDate;
+    this.#filing = state.meta.part<Filing>({ queuedUnder: undefined, refileAfter: undefined, refileAgain: undefined });
     const serial = isByDate ? undefined : (): number => state.nextId();
     this.#turns = new Turns(state.store, prefixes.queued, { serial, isOpen: (key) => this.hasSlot(key) });
     this.#dueAt = firstTime(state.store, prefixes.later);
@@ -98,7 +110,7 @@ export class RunQueue {
   }
 
   debounced(key: string): Debounced | undefined {
-    return readJson(this.#state.store, keys.debounced(key));
+    return this.#dueAt === NEVER ? undefined : readJson(this.#state.store, keys.debounced(key));
   }
 
   debounce(header: RunHeader, since: number, until: number): void {
@@ -138,17 +150,34 @@ export class RunQueue {
     this.#changed();
   }
 
-  /** A run that was queued before a deploy added `dependsOnPast`. */
-  firstUndated(): string | undefined {
-    if (!this.#mayHaveUndated) return undefined;
-    // Entries without a date sort before those with one, except a backfill's, which sort after.
-    const ends = [prefixes.queued, RING + prefixes.queued].flatMap((prefix) =>
-      [false, true].flatMap((reverse) => this.#state.store.list({ prefix, limit: 1, reverse })),
-    );
-    const isUndated = (entry: string): boolean => !/\d{16}\/\d{16}$/.test(entry);
-    const runId = ends.find(([entry]) => isUndated(entry))?.[1];
-    this.#mayHaveUndated = runId !== undefined;
-    return runId;
+  /** Gives the id of each run in line, after a deploy that has changed the cap of a key or `dependsOnPast`. */
+  nextToRefile(): string | undefined {
+    const filing = this.#filing;
+    const queuedUnder = this.#keyCap === 1 && !this.#isByDate ? undefined : `${this.#keyCap}/${+this.#isByDate}`;
+    if (filing.queuedUnder !== queuedUnder) Object.assign(filing, { queuedUnder, refileAfter: "" });
+    const startAfter = filing.refileAfter;
+    if (startAfter === undefined) return undefined;
+    for (const prefix of listsOf(prefixes.queued)) {
+      if (startAfter > prefix && !startAfter.startsWith(prefix)) continue;
+      const [row] = this.#state.store.list({
+        prefix,
+        startAfter: startAfter > prefix ? startAfter : undefined,
+        limit: 1,
+      });
+      if (!row) continue;
+      filing.refileAfter = row[0];
+      return row[1];
+    }
+    Object.assign(filing, { refileAfter: filing.refileAgain && "", refileAgain: undefined });
+    return this.nextToRefile();
+  }
+
+  /** Seats the run's key if it has a slot now. Returns whether the run stands in the wrong kind of order. */
+  refile({ key, queueEntry = "" }: RunHeader): boolean {
+    if (key !== undefined) this.reseat(key);
+    const isMisplaced = /\d{16}\/\d{16}$/.test(queueEntry) !== this.#isByDate;
+    if (isMisplaced) this.#filing.refileAgain = true;
+    return isMisplaced;
   }
 
   /** Format 1 kept all the unfinished runs of a key in one list. This is the first that is still there. */

@@ -18,7 +18,7 @@ export const isUnderCap = (dag: Dag): boolean => !dag.standing.isPaused && dag.r
 
 /** It was made before its DAG had a `key`, or that function threw. */
 export const lacksTraits = ({ spec }: Dag, { key, traitsFault }: RunHeader): boolean =>
-  traitsFault !== undefined || (spec?.hasKey === true && key === undefined);
+  spec?.traitsOf !== undefined && (traitsFault !== undefined || (spec.hasKey && key === undefined));
 
 const isInBackfill = (dag: Dag, run: Run): boolean => dag.backfills.ownerOf(run.header) !== undefined;
 
@@ -51,6 +51,7 @@ function startRun(dag: Dag, run: Run): void {
 
 export function joinQueue(dag: Dag, run: Run, place?: number): void {
   const header = dag.runs.editHeader(run);
+  listByDate(dag, run);
   // Live runs go first, unless later runs would only wait for the earlier ones.
   dag.queue.add(header, dag.dependsOnPast ? "date" : isInBackfill(dag, run) ? "backfill" : "live", place);
   if (!dag.dependsOnPast || header.key === undefined || dag.queue.hasSlot(header.key)) return;
@@ -63,8 +64,10 @@ export function queueRun(dag: Dag, run: Run, isPunctual = false): void {
   dag.runs.setState(run, "queued");
   if (header.startedAt !== undefined && header.endedAt !== undefined)
     header.idleMs = (header.idleMs ?? 0) + dag.now - header.endedAt;
-  header.endedAt = header.counts = header.note = undefined;
+  header.endedAt = header.counts = header.note = header.isDebounced = undefined;
   listByDate(dag, run);
+  // It was cancelled and cleared before its time.
+  if (header.runAt !== undefined && header.runAt > dag.now) return dag.queue.hold(header, header.runAt);
   const mayStart = isUnderCap(dag) && !lacksTraits(dag, header) && isKeyFree(dag, header);
   if (mayStart && ((isPunctual && runCap(dag) === NEVER) || isNext(dag, run))) startRun(dag, run);
   else joinQueue(dag, run);
@@ -111,14 +114,14 @@ function yieldToEarlierRun(dag: Dag, earlier: RunHeader): void {
     if (isStuck(dag, waiter) && isLater(waiter.header, earlier)) return stepBack(dag, waiter);
 }
 
-/** Moves one run that was queued before a deploy added `dependsOnPast` to its place by date. Returns whether it did. */
-export function requeueByDate(dag: Dag): boolean {
-  const runId = dag.dependsOnPast ? dag.queue.firstUndated() : undefined;
+/** Looks at one run that was queued before a deploy changed the rules of the queue. Returns whether it did. */
+export function refileRun(dag: Dag): boolean {
+  const runId = dag.queue.nextToRefile();
   if (runId === undefined) return false;
   const run = dag.runs.get(runId);
+  if (!dag.queue.refile(run.header)) return true;
   dag.queue.remove(dag.runs.editHeader(run));
-  listByDate(dag, run);
-  joinQueue(dag, run);
+  joinQueue(dag, run, run.header.seq);
   return true;
 }
 
@@ -148,7 +151,7 @@ export function startNextRun(dag: Dag): boolean {
   if (!isUnderCap(dag) || !hasRoom(dag, next.isBackfill)) return false;
   const run = runs.get(next.runId);
   const { key } = run.header;
-  // A deploy may have lowered the cap since it was seated.
+  // A teardown takes its key's slot out of turn.
   if (key !== undefined && !queue.hasSlot(key)) queue.reseat(key);
   else if (!lacksTraits(dag, run.header)) startRun(dag, run);
   return true;

@@ -1,7 +1,7 @@
 // Making a run, and what `runAt`, `debounce` and `overlap` do as it arrives.
 import type { StoredParams } from "../../../contract/spec.ts";
 import { STORAGE_VERSION } from "../../kernel/storage/object-state.ts";
-import { RING } from "../../kernel/turns.ts";
+import { listsOf } from "../../kernel/turns.ts";
 import { clip } from "../../kernel/values/text.ts";
 import { messageOf } from "../../kernel/values/thrown.ts";
 import { isHeld } from "../books/run-queue.ts";
@@ -61,7 +61,7 @@ export function draftRun(dag: Dag, origin: RunOrigin, sent: string): Draft {
 export function rivalsOf({ spec, store, runs, queue, backfills }: Dag, key: string | undefined): string[] {
   const all = (): string[] => [
     ...runs.resident().map(({ header }) => header.runId),
-    ...[prefixes.asleep, prefixes.queued, RING + prefixes.queued].flatMap((prefix) =>
+    ...[prefixes.asleep, ...listsOf(prefixes.queued)].flatMap((prefix) =>
       store.list({ prefix, limit: MOST_UNFINISHED }).map(([, runId]) => runId),
     ),
   ];
@@ -89,15 +89,30 @@ function replaceDebounced(dag: Dag, older: Run, by: string): void {
   stopRun(dag, older, "cancelled", `Replaced by the run "${by}" (debounce).`);
   // The later run stands for it, so nothing is to depend on it.
   unlistByDate(dag, older.header);
-  older.header.dated = undefined;
+  Object.assign(older.header, { dated: undefined, isDebounced: true });
+}
+
+function release(dag: Dag, run: Run): void {
+  const header = dag.runs.editHeader(run);
+  const { isDebounced } = header;
+  dag.queue.remove(header);
+  // Without its key, it would replace or cancel the runs of others.
+  if (lacksTraits(dag, header) && !mendTraits(dag, run)) return;
+  if (isDebounced) enter(dag, run, false);
+  else arrive(dag, run);
 }
 
 function arrive(dag: Dag, run: Run, isPunctual = false): void {
   const { queue, now } = dag;
   const quietMs = dag.spec?.debounceMs;
-  if (quietMs === undefined || run.isBackfill) return enter(dag, run, isPunctual);
+  if (run.isBackfill) return enter(dag, run, isPunctual);
   const header = dag.runs.editHeader(run);
   const { runId: older, since = now } = queue.debounced(header.key ?? "") ?? {};
+  if (quietMs === undefined) {
+    // A deploy has taken the debounce away, and what it still holds came first.
+    if (older !== undefined) release(dag, dag.runs.get(older));
+    return enter(dag, run, isPunctual);
+  }
   if (older !== undefined) replaceDebounced(dag, dag.runs.get(older), header.runId);
   queue.debounce(header, since, Math.min(now + quietMs, since + LONGEST_DEBOUNCE * quietMs));
 }
@@ -131,26 +146,27 @@ export function createRun(dag: Dag, { origin, sent, params }: Draft, isPunctual 
 export function releaseDueRun(dag: Dag): boolean {
   const runId = dag.queue.firstDue();
   if (runId === undefined || !dag.commit.mayTakeMore()) return false;
-  const run = dag.runs.get(runId);
-  const { isDebounced } = run.header;
-  dag.queue.remove(dag.runs.editHeader(run));
-  if (isDebounced) enter(dag, run, false);
-  else arrive(dag, run);
+  release(dag, dag.runs.get(runId));
   return true;
+}
+
+/** For a run that is in no line. Returns false if that has failed it. */
+function mendTraits(dag: Dag, run: Run): boolean {
+  const header = dag.runs.editHeader(run);
+  const params = { json: dag.params.read(header) ?? "{}", pinned: header.pinnedParams };
+  const traits = traitsOf(dag, { ...header, labels: undefined }, params);
+  Object.assign(header, traits, { labels: header.labels ?? traits.labels });
+  if (header.traitsFault !== undefined) failFor(dag, run, header.traitsFault);
+  return header.traitsFault === undefined;
 }
 
 /** Gives the run that would start next the key that it lacks, and puts it in that line. Returns whether it did. */
 export function completeTraits(dag: Dag): boolean {
-  const next = isUnderCap(dag) ? dag.queue.first() : undefined;
+  const next = dag.spec?.traitsOf && isUnderCap(dag) ? dag.queue.first() : undefined;
   const known = next && dag.runs.header(next.runId);
   if (!known || !lacksTraits(dag, known)) return false;
   const run = dag.runs.get(known.runId);
-  const header = dag.runs.editHeader(run);
-  dag.queue.remove(header);
-  const params = { json: dag.params.read(header) ?? "{}", pinned: header.pinnedParams };
-  const traits = traitsOf(dag, { ...header, labels: undefined }, params);
-  Object.assign(header, traits, { labels: header.labels ?? traits.labels });
-  if (header.traitsFault === undefined) joinQueue(dag, run, header.seq);
-  else failFor(dag, run, header.traitsFault);
+  dag.queue.remove(dag.runs.editHeader(run));
+  if (mendTraits(dag, run)) joinQueue(dag, run, run.header.seq);
   return true;
 }

@@ -1,5 +1,6 @@
 // Turning ticks into runs. What is due comes from the stored cursor, so it does not matter who asks, or how often.
 import type { Timetable } from "../../../contract/spec.ts";
+import { isRunFinished } from "../../../contract/states.ts";
 import { tickRunId } from "../../kernel/names.ts";
 import { NEVER } from "../../kernel/storage/store.ts";
 import { iso, plural } from "../../kernel/values/text.ts";
@@ -70,7 +71,16 @@ function runLatestTick(dag: Dag, timetable: Timetable, first: number): void {
   dag.ticks.moveTo(tick);
 }
 
+/** Among keys, one tick at a time joins the queue however long that is. It would never get a turn otherwise. */
+function isOwedTurn({ spec, runs }: Dag, tick: number): boolean {
+  if (!spec?.hasKey) return false;
+  const previous = spec.timetable?.previous(tick);
+  const state = previous === undefined ? undefined : runs.header(tickRunId(previous))?.state;
+  return state === undefined || isRunFinished(state);
+}
+
 function canCatchUp(dag: Dag, tick: number): boolean {
+  if (isOwedTurn(dag, tick)) return true;
   const backfilling = dag.backfills.unfinished.reduce((total, backfill) => total + backfill.activeRunIds.length, 0);
   const cap = runCap(dag) === NEVER ? DEFAULT_BATCH_RUNS + backfilling : runCap(dag);
   if (dag.runs.runningCount >= cap || dag.queue.first()?.isBackfill === false) return false;

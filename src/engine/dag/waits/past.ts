@@ -38,7 +38,9 @@ export function blockedByPast(dag: Dag, { run, shape, spec }: Instance): string 
   if (!spec?.dependsOnPast) return undefined;
   // The tick before may have run when the code had no `dependsOnPast` yet.
   const tick = latestTickRun(dag, run.header.logicalDate - 1);
-  if (tick !== undefined) listByDate(dag, dag.runs.get(tickRunId(tick)));
+  const ofTick = tick === undefined ? undefined : dag.runs.get(tickRunId(tick));
+  // One that a debounce has replaced stays marked so, and the later run stands for it.
+  if (ofTick && !(ofTick.header.isDebounced && isRunFinished(ofTick.header.state))) listByDate(dag, ofTick);
   const previous = neighbour(dag, run.header, "before");
   if (!previous?.graph.indexOf.has(shape.id)) return undefined;
   return satisfies(previous.find(shape.id, -1)) ? undefined : previous.header.runId;
