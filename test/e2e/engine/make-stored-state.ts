@@ -46,7 +46,7 @@ async function dumpDatabase() {
 try {
   bide.answers.flaky = ({ runId }) => (runId === "rescheduled" ? "busy" : "throw");
   bide.answers.guarded = () => "throw";
-  bide.answers.pooled = bide.answers.single = () => gate().answer;
+  bide.answers.pooled = bide.answers.single = bide.answers.orders = bide.answers.lined = () => gate().answer;
   bide.answers.skipping = bide.answers.alerts = () => "throw";
   bide.answers.payroll = ({ runId, from }) => (runId === "paying" && from === "dee" ? "throw" : "succeed");
   bide.answers.archive = ({ runId }) => (runId.includes("12-02") ? "throw" : "succeed");
@@ -78,6 +78,14 @@ try {
   await runUntil("single", "next", "call", "waiting");
   await runUntil("pooled", "running", "call", "running");
   await runUntil("pooled", "next", "call", "waiting");
+
+  // The first of two keys run, the first of the third waits for the DAG's cap, and the others wait for their keys.
+  for (const name of ["a1", "b1", "a2", "c1", "a3", "c2", "b2", "a4"]) {
+    const reply = await bide.worker.fetch("/hooks/orders", { method: "POST", body: JSON.stringify({ name }) });
+    if (reply.status !== 202) throw new Error(`The webhook answered: ${await reply.text()}`);
+  }
+  await runUntil("lined", "running", "call", "running");
+  for (const runId of ["z", "y", "x"]) await runUntil("lined", runId, "call", "waiting");
 
   const objects: unknown = await (await bide.worker.fetch("/objects")).json();
   const state = { objects, database: await dumpDatabase() };

@@ -1,19 +1,21 @@
 // What each release stored must still open. Never make a released version's fixture again to pass this test.
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { Deployment } from "./deployment.ts";
+import { Deployment, gate } from "./deployment.ts";
 
 const FOLDER = new URL("../../fixtures/stored-state/", import.meta.url);
 
 const files = readdirSync(FOLDER);
 /** The first fixture has only the first six DAGs. */
 const fullFiles = files.filter((file) => file !== "0.1.0.json");
+const filesWithLines = fullFiles.filter((file) => file !== "format-1.json");
 const FIRST_DAGS = ["pipeline", "flaky", "napping", "guarded", "pooled", "daily"];
 
-async function open(file: string) {
+async function open(file: string, answers: Deployment["answers"] = {}) {
   const { objects, database } = JSON.parse(readFileSync(new URL(file, FOLDER), "utf8"));
   const bide = await new Deployment("stored-state").start({ payees: ["ann", "bob", "cy", "dee"] });
   onTestFinished(() => bide.remove());
+  Object.assign(bide.answers, answers);
   const db = await bide.worker.miniflare.getD1Database("BIDE_DB");
   await db.batch(database.map((statement: string) => db.prepare(statement)));
   expect((await bide.worker.fetch("/objects", { method: "PUT", body: JSON.stringify(objects) })).status).toBe(200);
@@ -93,6 +95,27 @@ test.each(fullFiles)("%s keeps its keys, event URLs, backfill, skips and unsent 
     .toEqual(
       expect.arrayContaining(["run_failed guarded failed", "run_failed skipping failed", "circuit_opened guarded "]),
     );
+});
+
+test.each(filesWithLines)("in %s, the runs of a webhook's key and a pool's waiters go on in order", async (file) => {
+  const first = gate();
+  const bide = await open(file, { orders: ({ from }) => (from === "a1" ? first.answer : "succeed") });
+  const namesOf = (key: string) =>
+    bide.calls.filter(({ dagId, from }) => dagId === "orders" && from.startsWith(key)).map(({ from }) => from);
+  const succeeded = async (dagId: string) =>
+    (await bide.sql(`select run_id from runs where dag_id = '${dagId}' and state = 'success'`)).length;
+
+  await bide.worker.fetch("/hooks/orders", { method: "POST", body: '{"name":"a5"}' });
+  await bide.client.trigger("lined", { runId: "new" });
+  await expect.poll(() => succeeded("orders")).toBe(4);
+  await expect.poll(() => namesOf("a")).toEqual(["a1"]);
+  first.open();
+  await expect.poll(() => succeeded("orders")).toBe(9);
+  expect(["a", "b", "c"].map((key) => namesOf(key).join(" "))).toEqual(["a1 a2 a3 a4 a5", "b1 b2", "c1 c2"]);
+
+  await expect.poll(() => succeeded("lined")).toBe(5);
+  const waiters = bide.callsOf({ dagId: "lined" }).filter(({ runId }) => runId !== "running");
+  expect(waiters.map(({ runId }) => runId)).toEqual(["z", "y", "x", "new"]);
 });
 
 test("a repair of what format 1 stored keeps its keys, and ends its event URLs", async () => {

@@ -58,13 +58,23 @@ single.task("call", { concurrency: 1, run });
 const archive = dag("archive", { schedule: "@daily", startDate: "2025-12-01", endDate: "2025-12-31" });
 archive.task("call", { retries: 1, retryDelay: "1h", run });
 
+const orders = dag("orders", {
+  params: z.object({ name: z.string() }),
+  maxActiveRuns: 2,
+  webhook: { scheme: "custom", verify: () => true, key: ({ params }) => params.name.slice(0, 1) },
+});
+orders.task("call", { run: (context) => callOutside(context, context.params.name) });
+
+const lined = dag("lined");
+lined.task("call", { pool: "narrow", run });
+
 const scheduler = createScheduler({
-  dags: [pipeline, flaky, napping, guarded, pooled, daily, payroll, review, skipping, single, archive],
+  dags: [pipeline, flaky, napping, guarded, pooled, daily, payroll, review, skipping, single, archive, orders, lined],
   alerts: [
     ({ dagId = "", runId = "", kind }) =>
       callOutside({ dagId: "alerts", runId: `${dagId} ${runId}`, taskId: "", tryNumber: 0, rescheduleCount: 0 }, kind),
   ],
-  pools: { single: { slots: 1 } },
+  pools: { single: { slots: 1 }, narrow: { slots: 1 } },
   retention: CENTURY,
   leaseTimeout: "3s",
 });
