@@ -6,6 +6,7 @@ import { runSimulator } from "./spawn.ts";
 describe.for([
   ["repairs", 1_000],
   ["intervals", 400],
+  ["steps", 200],
 ] as const)("the %s workload", { timeout: 300_000 }, ([workload, count]) => {
   test(`${count} seeds give right results, and every situation is judged`, async () => {
     const { summary, report } = await runSimulator("--workload", workload, "--count", `${count}`);

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { commitSeed } from "./commit-seeds.ts";
 import { runSimulator } from "./spawn.ts";
 
-test.for(["delivery", "repairs", "intervals"])(
+test.for(["delivery", "repairs", "intervals", "steps"])(
   "this commit's own 100 seeds of %s pass",
   { timeout: 120_000 },
   async (workload) => {

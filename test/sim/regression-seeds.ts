@@ -59,4 +59,10 @@ export const meaningRegressionSeeds = {
     // Catchup did the same with the ticks that it still owed.
     5825, 6598,
   ],
+  steps: [
+    // A lost execution's watch arrived after the wait had been answered, and was kept for ever.
+    1065,
+    // A teardown that was cleared by itself no longer counted as having torn down.
+    1986,
+  ],
 };

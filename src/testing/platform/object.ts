@@ -1,6 +1,6 @@
 import type { ObjectStorage } from "../../engine/kernel/runtime.ts";
 import { alarmRetryMs } from "./alarm-retries.ts";
-import { Process } from "./process.ts";
+import { Process, Reset } from "./process.ts";
 import { MemoryStore } from "./store.ts";
 import { carry, type Surroundings } from "./surroundings.ts";
 
@@ -31,7 +31,10 @@ export class VirtualObject {
   async call(command: string, input: unknown): Promise<unknown> {
     const { host, process } = this.#wake();
     try {
-      return await this.#serve(process, () => this.#ask(host, command, input));
+      const answer = await this.#serve(process, () => this.#ask(host, command, input));
+      // Killed in the last turn, it has lost its writes, and no answer gets ahead of those.
+      if (!process.alive) throw new Reset(`The ${process.kind} "${process.name}" was reset.`);
+      return answer;
     } finally {
       if (process.alive) this.store.makeDurable();
     }

@@ -113,6 +113,19 @@ test("what is still set up is used as it is, and is not orphaned by new keys", a
   expect([(await run.finish()).state, world.events.join(" ")]).toEqual(["success", "check create a b join drop"]);
 });
 
+test("a teardown that is cleared by itself has still torn down", async () => {
+  const world = startCluster();
+  const run = await trigger();
+  await run.finish();
+  world.events.length = 0;
+  await kit.pause("flow");
+  await run.clear({ taskIds: ["drop"] });
+  await run.clear({ taskIds: ["join"] });
+  await kit.unpause("flow");
+  expect([(await run.finish()).state, world.events.join(" ")]).toEqual(["success", "create join drop"]);
+  expect(new Set(world.keys).size).toBe(2);
+});
+
 test("the teardown of a map gets what its items had made", async () => {
   const flow = dag("flow");
   const create = flow.task("create", {

@@ -1,7 +1,7 @@
 import { type DagHandle, dag } from "bide";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { down, ending, kit, range, start, trigger } from "../features/support.ts";
+import { down, ending, kit, range, runStates, start, stateOf, trigger } from "../features/support.ts";
 import { counter } from "./support.ts";
 
 function startPair(options: { wait?: false; retries?: number } = {}) {
@@ -171,3 +171,15 @@ test.each([undefined, "2026-05-01"])(
     expect([await ending(other), (await other.task("call")).error?.name]).toEqual(["failed at 1d2h", "TimeoutError"]);
   },
 );
+
+test("the child of a caller that failed goes on, until the caller's run is deleted", async () => {
+  const child = dag("child");
+  child.sleep("nap", { duration: "1h" });
+  const flow = dag("flow");
+  flow.task("call", { run: ({ step }) => Promise.all([step.call("it", child), step("other", down)]) });
+  start([flow, child]);
+  const run = await trigger();
+  expect([await stateOf(run), await runStates("child")]).toEqual(["failed", "running"]);
+  await run.delete();
+  expect(await runStates("child")).toBe("cancelled");
+});

@@ -91,8 +91,12 @@ function drawProgram(random: Random, habits: Op["kind"][], callees: string[]): O
       case "all":
       case "race":
         return { name, kind, branches: random.times(2, 2 + Number(random.chance(0.2)), () => series(2, depth + 1)) };
-      case "catch":
-        return { name, kind, body: series(2, depth + 1), handler: series(1, 2), rethrows: random.chance(0.3) };
+      case "catch": {
+        const [body, handler, rethrows] = [series(2, depth + 1), series(1, 2), random.chance(0.5)];
+        // Code that throws the error again has mostly cleaned up first.
+        if (rethrows) handler.unshift({ name: `${name}clean`, kind: "step" });
+        return { name, kind, body, handler, rethrows };
+      }
     }
   }
   return series(4, 0);

@@ -43,6 +43,8 @@ export interface RunHeader {
   stopping?: "cancelled" | "failed";
   /** In a run with teardowns: the leases that were taken away while their code may still run. */
   stillRunning?: { token: number; until: number }[];
+  /** The teardowns that had begun at the last repair, and whose set-ups have not been cleared since. */
+  tornDown?: string[];
   note?: string;
   /** Kept once it has ended, so that reading it needs no instance. */
   counts?: TaskCounts;

@@ -14,6 +14,7 @@ import { move } from "../tasks/move.ts";
 import { setupOf, setupsAround } from "../tasks/teardowns.ts";
 import { isEventOutdated, type ClearPlan } from "./clear-plan.ts";
 import { addToReach, type Reach } from "./followers.ts";
+import { rememberTornDown } from "./pairs.ts";
 
 /** Lets a mapped task that has ended take its outcome from its items again. */
 export function reopenParent(dag: Dag, parent: Instance): void {
@@ -93,6 +94,9 @@ export function carryOutClear(dag: Dag, run: Run, plan: ClearPlan, marked?: Inst
     if (ended) ended.outdated = true;
   }
   if (run.header.hasSteps) outdateStepsAfter(dag, run, plan, marked);
+  rememberTornDown(dag, run, resets);
+  // A teardown that was cleared before, and has not begun again.
+  for (const task of fresh) if (!resets.has(task)) setKey(dag, task, { round: dag.nextId() });
   for (const [task, part] of resets) {
     if (part === "whole") resetTask(dag, task, fresh.has(task));
     else resetItems(dag, task, part, fresh.has(task));

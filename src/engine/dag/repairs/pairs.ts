@@ -1,11 +1,14 @@
 // What a clear means for a set-up and its teardown.
 import { Refusal } from "../../kernel/refusal.ts";
+import type { Dag } from "../dag.ts";
 import type { Instance, Run } from "../model/run.ts";
 import { mayHaveBegun } from "../tasks/teardowns.ts";
 import type { Reach } from "./followers.ts";
 
-const isTornDown = ({ tries, state, items }: Instance): boolean =>
-  tries.count > tries.beforeClear || state === "running" || state === "success" || items !== undefined;
+function isTornDown({ tries, state, items, run, shape }: Instance): boolean {
+  if (run.header.tornDown?.includes(shape.id)) return true;
+  return tries.count > tries.beforeClear || state === "running" || state === "success" || items !== undefined;
+}
 
 const pairsOf = (run: Run): { setup: Instance; teardown: Instance; between: ReadonlySet<number> }[] =>
   run.graph.pairs.map((pair) => ({ ...pair, setup: run.task(pair.setup), teardown: run.task(pair.teardown) }));
@@ -32,4 +35,11 @@ export function pairsToRenew(run: Run, resets: Reach, fresh: boolean): Set<Insta
     }
   }
   return renewed;
+}
+
+/** To be called before the resets. A teardown that is cleared by itself has still done its work. */
+export function rememberTornDown(dag: Dag, run: Run, resets: Reach): void {
+  if (run.graph.pairs.length === 0) return;
+  const gone = pairsOf(run).filter(({ setup, teardown }) => isTornDown(teardown) && !resets.has(setup));
+  dag.runs.editHeader(run).tornDown = gone.length > 0 ? gone.map(({ teardown }) => teardown.shape.id) : undefined;
 }

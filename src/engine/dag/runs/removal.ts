@@ -8,6 +8,7 @@ import { iso } from "../../kernel/values/text.ts";
 import type { Dag } from "../dag.ts";
 import type { Run } from "../model/run.ts";
 import { requireRun } from "../read/require.ts";
+import { eraseSteps } from "../steps/forget.ts";
 import { deleteRows } from "../storage/journal.ts";
 import { keys } from "../storage/keys.ts";
 import { holdsBackSuccessor, unlistByDate } from "../waits/past.ts";
@@ -29,6 +30,7 @@ function removeRun(dag: Dag, run: Run): void {
   const { header } = run;
   const { store } = dag;
   const { seq, runId, logicalDate } = header;
+  if (header.hasSteps) eraseSteps(dag, run);
   for (const task of run.tasks) {
     eraseItems(dag, task);
     dag.values.deleteOutput(task);
@@ -36,7 +38,6 @@ function removeRun(dag: Dag, run: Run): void {
   for (const page of run.taskPages) dag.runs.erasePage(page);
   for (const taskId of Object.keys(header.eventSenders ?? {})) store.delete(keys.event(seq, taskId));
   if (header.hasItemKeys) deleteRows(store, keys.itemKeys(seq));
-  if (header.hasSteps) deleteRows(store, keys.steps(seq));
   dag.params.delete(header);
   dag.graphs.release(run.graph);
   dag.runs.erase(run);

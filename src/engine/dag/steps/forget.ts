@@ -2,8 +2,9 @@
 import type { StepWait } from "../../../contract/steps.ts";
 import { digestJson } from "../../kernel/values/digest.ts";
 import type { Dag } from "../dag.ts";
-import type { Instance } from "../model/run.ts";
-import { Journal } from "../storage/journal.ts";
+import type { Instance, Run } from "../model/run.ts";
+import { deleteRows, Journal } from "../storage/journal.ts";
+import { keys } from "../storage/keys.ts";
 
 /** Changes when the steps are dropped. An instance that has stored none has new ones after each clear. */
 export const roundOf = ({ steps, clears }: Instance): number => steps?.round ?? clears;
@@ -47,6 +48,15 @@ export function callOffRuns(dag: Dag, instance: Instance, { keepsChildren = fals
   const journal = new Journal(dag, instance);
   for (const { name, run, watch } of journal.waits())
     if (watch ?? (run && !keepsChildren)) endWait(dag, instance, name, false);
+}
+
+/** For a run that is removed. Only a task that has failed can still have children. */
+export function eraseSteps(dag: Dag, run: Run): void {
+  for (const task of run.tasks) {
+    const hasFailedItems = task.items?.all.states.failed;
+    for (const each of [task, ...(hasFailedItems ? run.itemsOf(task) : [])]) if (each.steps) callOffRuns(dag, each);
+  }
+  deleteRows(dag.store, keys.steps(run.header.seq));
 }
 
 /** With these goes each call whose child has failed meanwhile, so that one more try repairs them all. */
