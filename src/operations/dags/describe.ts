@@ -94,7 +94,10 @@ function describePlainOptions(spec: PlainSpec): PlainView {
   return Object.fromEntries(entries) as PlainView;
 }
 
-function describeTask({ spec, decide, eventSchema, worstCaseWaitMs }: TaskDefinition, links: GraphTask): DagTask {
+export function describeTask(
+  { spec, decide, eventSchema, worstCaseWaitMs }: TaskDefinition,
+  links: GraphTask,
+): DagTask {
   return {
     ...links,
     ...describePlainOptions(spec),

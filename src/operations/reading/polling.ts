@@ -1,6 +1,7 @@
 import type { Answer, Input } from "../../contract/routes/index.ts";
 import { stateLetters } from "../../contract/states.ts";
-import { describeDag } from "../dags/describe.ts";
+import { describeGraph } from "../../engine/dag/read/graph.ts";
+import { describeTask } from "../dags/describe.ts";
 import { getGrid } from "../dags/grid.ts";
 import { findDag, findTask, requireKnownDag } from "../inputs/names.ts";
 import type { Scope } from "../service.ts";
@@ -25,7 +26,10 @@ export async function getLetterGrid(scope: Scope, input: Input<"getLetterGrid">)
 /** From the code alone, so it needs neither the DAG's object nor D1. */
 export function getDagTask(scope: Scope, { dagId, taskId }: Input<"getDagTask">): Answer<"getDagTask"> {
   const dag = findDag(scope, dagId);
-  const { id } = findTask(dag, taskId).spec;
-  const facts = { dagId, dag, status: undefined, recentRuns: [], nowMs: scope.now() };
-  return describeDag(facts, 0, scope.definitions.basePath).tasks.find((task) => task.taskId === id)!;
+  const task = findTask(dag, taskId);
+  const graph = describeGraph({ tasks: Array.from(dag.tasks.values(), ({ spec }) => spec) });
+  return describeTask(
+    task,
+    graph.find((links) => links.taskId === task.spec.id)!,
+  );
 }
