@@ -38,12 +38,15 @@ export function problem(status: number, detail: string, headers?: Record<string,
 }
 
 /** The answer to an error. One that is not the caller's fault goes to `log`, and its text stays out of the answer. */
-export function problemFor(error: Error, log: (cause: unknown) => void): Response {
+export function problemFor(error: Error, log: (cause: unknown) => void, method?: string): Response {
   if (error instanceof Refusal) return problem(REFUSAL_STATUSES[error.kind], error.message, undefined, error.faults);
   if (error instanceof HTTPException) return problem(error.status, error.message);
   if (error instanceof Unavailable) {
     log(error.cause);
-    const advice = "A change may or may not have been made. Try again: a trigger with a runId is safe to repeat.";
+    const advice =
+      method === "GET" || method === "HEAD"
+        ? "Try again."
+        : "A change may or may not have been made. Try again: a trigger with a runId is safe to repeat.";
     return problem(503, `${error.message} ${advice}`, { "retry-after": "1" });
   }
   log(error);
