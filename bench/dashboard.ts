@@ -44,6 +44,8 @@ function viewsOf({ graph, map, wide }: SeededServer): View[] {
     ["grid", dagPath, "a.grid-cell"],
     ["graph", `${dagPath}/graph`, ".node"],
     ["durations", `${dagPath}/durations`, ".durations a"],
+    ["state", `${dagPath}/state`, ".list"],
+    ["queue by key", `${dagPath}/queue`, ".list"],
     ["run", runPath(graph), ".node small"],
     ["task", taskPath(graph), ".task-panel .try"],
     ["mapped task", taskPath(map), ".items a"],

@@ -8,7 +8,9 @@ import { DagPage } from "./views/dag/dag-page.tsx";
 import { DurationsTab } from "./views/dag/durations-tab.tsx";
 import { GraphTab } from "./views/dag/graph-tab.tsx";
 import { GridTab } from "./views/dag/grid-tab.tsx";
+import { QueueTab } from "./views/dag/queue-tab.tsx";
 import { SettingsTab } from "./views/dag/settings-tab.tsx";
+import { StateTab } from "./views/dag/state-tab.tsx";
 import { CircuitPage, CircuitsPage } from "./views/guards/circuit-pages.tsx";
 import { PoolsPage } from "./views/guards/pools-page.tsx";
 import { HomePage } from "./views/home/home-page.tsx";
@@ -49,6 +51,8 @@ const routeTree = root.addChildren([
     createRoute({ ...inDag, path: "durations", component: DurationsTab }),
     createRoute({ ...inDag, path: "runs", component: RunsTab }),
     createRoute({ ...inDag, path: "backfills", component: BackfillsTab }),
+    createRoute({ ...inDag, path: "queue", component: QueueTab }),
+    createRoute({ ...inDag, path: "state", component: StateTab }),
     createRoute({ ...inDag, path: "settings", component: SettingsTab }),
   ]),
   run.addChildren([createRoute({ getParentRoute: () => run, path: "tasks/$taskId", component: TaskPanel })]),

@@ -3,6 +3,7 @@ import { dag } from "bide";
 import { z } from "zod";
 import { awkwardDags } from "./awkward-dags.ts";
 import { BusyError, call } from "./call-service.ts";
+import { durableDags } from "./durable-dags.ts";
 
 const sync = dag("sync", {
   description: "Copies orders from the partner",
@@ -71,6 +72,6 @@ const failing = ["stumbles", "falls"].map((id) => {
 });
 
 export const options = {
-  dags: [sync, refund, report, echo, mapped, wide, ...failing, ...awkwardDags],
-  pools: { bank: { slots: 2 } },
+  dags: [sync, refund, report, echo, mapped, wide, ...failing, ...awkwardDags, ...durableDags],
+  pools: { bank: { slots: 2 }, crm: { slots: 1 } },
 };

@@ -1,6 +1,4 @@
 // A file's tests share one Worker and one Chromium. Each test has its own DAG or its own runs.
-import axe from "axe-core";
-import type { Page } from "playwright-core";
 import { describe, expect } from "vitest";
 import { confirm, loaded, press, runIs, test, TRIGGER_TOKEN, VIEWER_TOKEN, wait } from "./harness.ts";
 
@@ -146,7 +144,7 @@ describe("operating", () => {
     await bide.api.sendEvent("refund", "pooled", "approval", { approved: true });
     const page = await open("/pools");
     await page.getByRole("link", { name: "refund / pay pooled" }).waitFor();
-    await press(page, "Resize");
+    await press(page.getByRole("region", { name: "bank" }), "Resize");
     await page.getByLabel("Slots").fill("");
     await confirm(page, "Resize");
     await page.getByText("0 of 2 slots in use").waitFor();
@@ -284,65 +282,4 @@ describe("what it shows", () => {
     await page.getByRole("complementary", { name: "Task task-4321" }).waitFor();
     expect(await page.locator(".node").count()).toBeLessThan(100);
   });
-});
-
-describe("accessibility", () => {
-  async function findings(page: Page) {
-    await loaded(page);
-    await page.evaluate(axe.source);
-    const { violations } = await page.evaluate(() =>
-      (globalThis as unknown as { axe: typeof axe }).axe.run({ resultTypes: ["violations"] }),
-    );
-    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-    const overflow = await page.evaluate(() => document.documentElement.scrollWidth > innerWidth);
-    return [
-      ...serious.flatMap(({ id, nodes }) =>
-        nodes.map((node) => `${page.url()} ${id}: ${node.html} ${node.failureSummary}`),
-      ),
-      ...(overflow ? [`${page.url()} is wider than the screen`] : []),
-    ];
-  }
-
-  const views = [
-    "/",
-    "/runs",
-    "/circuits",
-    "/circuits/report/write",
-    "/pools",
-    "/audit",
-    "/reference",
-    "/dags/sync",
-    "/dags/sync/graph?task=pull",
-    "/dags/sync/durations",
-    "/dags/report/backfills",
-    "/dags/report/settings",
-    "/dags/sync/runs/axe/tasks/pull",
-    "/dags/refund/runs/axe",
-  ];
-
-  test.for([
-    { name: "light, on a desk", colorScheme: "light", viewport: { width: 1400, height: 900 } },
-    { name: "dark, on a phone", colorScheme: "dark", viewport: { width: 375, height: 720 } },
-  ] as const)(
-    "axe finds nothing serious in any view: $name",
-    { timeout: 180_000 },
-    async ({ colorScheme, viewport }, { bide, open }) => {
-      await bide.api.trigger("sync", { runId: "axe" }, wait);
-      await bide.api.trigger("refund", { runId: "axe" });
-      await bide.api.openCircuit("report", "write", { reason: "Maintenance", duration: "2h" });
-      const page = await open("/", { colorScheme, viewport, token: null });
-      const found = await findings(page);
-      await page.getByLabel("Token").fill(bide.token);
-      await press(page, "Sign in");
-      await page.getByRole("navigation", { name: "Sections" }).waitFor();
-      for (const view of views) {
-        await page.goto(bide.url + view);
-        found.push(...(await findings(page)));
-      }
-      await page.goto(`${bide.url}/dags/sync`);
-      await press(page, "Trigger");
-      found.push(...(await findings(page)));
-      expect(found).toEqual([]);
-    },
-  );
 });

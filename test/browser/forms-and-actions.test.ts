@@ -1,9 +1,7 @@
 import type { Page } from "playwright-core";
 import { describe, expect } from "vitest";
-import { confirm, press, runIs, says, test, wait } from "./harness.ts";
+import { confirm, faultOf, field, press, runIs, says, test, wait } from "./harness.ts";
 
-const field = (page: Page, label: string) => page.getByRole("dialog").getByLabel(label, { exact: true });
-const faultOf = (page: Page, label: string) => field(page, label).locator("..").locator(".fault").innerText();
 const shownRunId = (page: Page) => page.locator("h1").innerText();
 
 /** The next POST to `url` that is no dry run gets no reply. */

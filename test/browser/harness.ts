@@ -99,6 +99,9 @@ export const test = base.extend<{ bide: Awaited<ReturnType<typeof startBide>>; o
 export const press = (page: Pick<Page, "getByRole">, name: string) =>
   page.getByRole("button", { name, exact: true }).click();
 
+export const field = (page: Page, label: string) => page.getByRole("dialog").getByLabel(label, { exact: true });
+export const faultOf = (page: Page, label: string) => field(page, label).locator("..").locator(".fault").innerText();
+
 /** Submits the open dialog, and waits for it to close. */
 export async function confirm(page: Page, name: string) {
   await press(page.getByRole("dialog"), name);

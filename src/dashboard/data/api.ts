@@ -38,6 +38,7 @@ const hasStatus =
     error instanceof ProblemError && error.status === status;
 export const isSignedOut = hasStatus(401);
 export const isGone = hasStatus(404);
+export const isConflict = hasStatus(409);
 
 export const queries: QueryClient = new QueryClient({
   queryCache: new QueryCache({

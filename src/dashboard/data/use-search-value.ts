@@ -1,7 +1,7 @@
 import { useNavigate, useSearch } from "@tanstack/react-router";
 
 export type Search = Partial<
-  Record<"q" | "tag" | "state" | "task" | "key" | "item" | "cursor" | "from" | "to" | "notices", string>
+  Record<"q" | "tag" | "state" | "task" | "key" | "label" | "item" | "cursor" | "from" | "to" | "notices", string>
 >;
 
 /** A piece of a view's state that lives in its address. A change goes back to a list's first page. */

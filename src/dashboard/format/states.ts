@@ -43,6 +43,7 @@ const waitLooks: Partial<Record<WaitingOn["kind"], Partial<Look>>> = {
   pool: { label: "Waits for a slot" },
   event: { label: "Waits for an event" },
   sleep: { label: "Sleeping" },
+  run: { label: "Waits for a run" },
   sensor: { label: "Not yet" },
 };
 

@@ -7,7 +7,7 @@ export const instanceName = ({ taskId, mapIndex }: { taskId: string; mapIndex: n
 
 export const listOf = (names: string[]): string => new Intl.ListFormat("en-GB").format(names);
 
-export const FRESH_KEYS = "New idempotency keys, so that services do the work again";
+export const FRESH_KEYS = "New idempotency keys and no stored steps, so the work is done again";
 
 export const percent = (part: number, whole: number): string =>
   `${whole > 0 ? Math.min(100, (100 * part) / whole) : 0}%`;

@@ -51,6 +51,16 @@ export function NoteField(): ReactNode {
   );
 }
 
+/** Keeps the form from being sent while `read` throws, which would send the value that came before. */
+export function readOrRefuse(control: { setCustomValidity: (message: string) => void }, read: () => void): void {
+  try {
+    read();
+    control.setCustomValidity("");
+  } catch (error) {
+    control.setCustomValidity((error as Error).message);
+  }
+}
+
 export function Check({
   label,
   checked,

@@ -1,5 +1,5 @@
 import { type ChangeEvent, type ReactNode, useState } from "react";
-import { Field } from "./field.tsx";
+import { Field, readOrRefuse } from "./field.tsx";
 import { type Control, fromText, toText } from "./schema.ts";
 
 interface ValueControlProps {
@@ -32,14 +32,7 @@ export function ValueControl({
   const defaultValue = toText(control, initial);
 
   function read({ target }: ChangeEvent<HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement>): void {
-    let message = "";
-    try {
-      onChange(fromText(control, target.value));
-    } catch (error) {
-      message = (error as Error).message;
-    }
-    // This keeps the form from being sent with the value that came before.
-    target.setCustomValidity(message);
+    readOrRefuse(target, () => onChange(fromText(control, target.value)));
   }
 
   const options = new Map(choices.map((choice) => [JSON.stringify(choice), choiceLabel(choice)]));

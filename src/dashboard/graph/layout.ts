@@ -15,9 +15,14 @@ export interface Point {
 export interface LinkedTask {
   taskId: string;
   upstream: string[];
+  settled?: string[];
+  teardownOf?: string | null;
 }
 
+export type EdgeKind = "after" | "settled" | "teardown";
+
 export interface Edge {
+  kind: EdgeKind;
   from: string;
   to: string;
   /** Points to pass through, which lead it around other tasks. */
@@ -74,9 +79,16 @@ function placeInColumns(tasks: LinkedTask[], edges: Edge[]): Placed {
   return { positions, edges };
 }
 
+function kindOfEdge(from: string, { settled, teardownOf }: LinkedTask): EdgeKind {
+  if (from === teardownOf) return "teardown";
+  return settled?.includes(from) ? "settled" : "after";
+}
+
 /** `tasks` has upstream tasks first, as the API lists them. */
 export function layOut(tasks: LinkedTask[]): Layout {
-  const edges = tasks.flatMap(({ taskId, upstream }) => upstream.map((from) => ({ from, to: taskId, via: [] })));
+  const edges = tasks.flatMap((task) =>
+    task.upstream.map((from) => ({ kind: kindOfEdge(from, task), from, to: task.taskId, via: [] })),
+  );
   const small = tasks.length <= DAGRE_MAX_TASKS && edges.length <= DAGRE_MAX_EDGES;
   const placed = (small ? placeByDagre : placeInColumns)(tasks, edges);
   const corners = [...placed.positions.values()];

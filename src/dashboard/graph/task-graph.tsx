@@ -11,7 +11,7 @@ import {
   useRef,
   useState,
 } from "react";
-import { Edges, MAX_DRAWN_EDGES } from "./edges.tsx";
+import { EdgeLegend, Edges, MAX_DRAWN_EDGES } from "./edges.tsx";
 import { type Layout, layOut, type LinkedTask, NODE } from "./layout.ts";
 
 const MARGIN = 28;
@@ -122,30 +122,33 @@ export function TaskGraph({ tasks, selected, renderTask }: TaskGraphProps): Reac
     return () => observer.disconnect();
   }, []);
   return (
-    <div ref={frame} className="graph" style={{ height: Math.max(220, layout.height + 3 * MARGIN) }}>
-      {box && (
-        <RenderTask value={renderTask}>
-          <ReactFlow
-            id={id}
-            aria-label="Tasks and what each comes after"
-            nodes={nodes}
-            nodeTypes={nodeTypes}
-            defaultViewport={openingViewport(layout, box, selected)}
-            minZoom={MIN_ZOOM}
-            maxZoom={1.5}
-            onlyRenderVisibleElements
-            nodesDraggable={false}
-            nodesConnectable={false}
-            nodesFocusable={false}
-            elementsSelectable={false}
-            zoomOnScroll={false}
-            preventScrolling={false}
-          >
-            <Background gap={20} />
-            <Tools key={selected} layout={layout} box={box} selected={selected} />
-          </ReactFlow>
-        </RenderTask>
-      )}
-    </div>
+    <>
+      <div ref={frame} className="graph" style={{ height: Math.max(220, layout.height + 3 * MARGIN) }}>
+        {box && (
+          <RenderTask value={renderTask}>
+            <ReactFlow
+              id={id}
+              aria-label="Tasks and what each comes after"
+              nodes={nodes}
+              nodeTypes={nodeTypes}
+              defaultViewport={openingViewport(layout, box, selected)}
+              minZoom={MIN_ZOOM}
+              maxZoom={1.5}
+              onlyRenderVisibleElements
+              nodesDraggable={false}
+              nodesConnectable={false}
+              nodesFocusable={false}
+              elementsSelectable={false}
+              zoomOnScroll={false}
+              preventScrolling={false}
+            >
+              <Background gap={20} />
+              <Tools key={selected} layout={layout} box={box} selected={selected} />
+            </ReactFlow>
+          </RenderTask>
+        )}
+      </div>
+      <EdgeLegend layout={layout} />
+    </>
   );
 }

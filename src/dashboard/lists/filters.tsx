@@ -1,6 +1,8 @@
 // The controls of a list's filters. Each keeps its value in the address.
+import { X } from "lucide-react";
 import { type ComponentProps, type ReactNode, useEffect, useRef } from "react";
 import { limits } from "../../contract/limits.ts";
+import { ActionButton } from "../actions/action-button.tsx";
 import { type Search, useSearchValue } from "../data/use-search-value.ts";
 import { looks, type State } from "../format/states.ts";
 import { Chips } from "../ui/chips.tsx";
@@ -47,4 +49,19 @@ export function useStateFilter<Known extends State>(states: readonly Known[]): [
   const state = states.find((known) => known === asked?.toLowerCase());
   const options = states.map((value) => ({ value, label: looks[value].label }));
   return [state, <Chips key="state" label="State" options={options} chosen={state} onChoose={setState} />];
+}
+
+/** A filter that a link has set. It shows as a chip that takes it off. */
+export function useLinkedFilter(name: keyof Search, label: string): [string | undefined, ReactNode] {
+  const [value, setValue] = useSearchValue(name);
+  if (!value) return [undefined, null];
+  const chip = (
+    <ActionButton className="chip trait" aria-pressed title="Remove this filter" onClick={() => setValue(undefined)}>
+      <span className="clip">
+        {label} {value}
+      </span>
+      <X />
+    </ActionButton>
+  );
+  return [value, chip];
 }

@@ -3,16 +3,18 @@ import { keepPreviousData, useQuery, type UseQueryResult } from "@tanstack/react
 import type { Page } from "bide/client";
 import { type ReactNode, useState } from "react";
 import { Loaded } from "../ui/feedback.tsx";
-import { Pager, type PagerLabels, useCursor } from "./pager.tsx";
+import { Pager, type PagerOptions, useCursor } from "./pager.tsx";
 
 /** `question` tells a page's later answers from those of another page or filter. */
 type Answer<Data> = Data & { question: string };
+
+export type ListQuery<Data> = UseQueryResult<Answer<Data>>;
 
 /** `filter` holds all that `read` depends on. */
 export function useList<Data extends Page<unknown>>(
   filter: unknown[],
   read: (cursor: string | undefined) => Promise<Data>,
-): UseQueryResult<Answer<Data>> {
+): ListQuery<Data> {
   const cursor = useCursor();
   const queryKey = [...filter, cursor];
   return useQuery({
@@ -22,10 +24,9 @@ export function useList<Data extends Page<unknown>>(
   });
 }
 
-interface RowsProps<Item> {
+interface RowsProps<Item> extends PagerOptions {
   keyOf: (item: Item) => string;
   empty: ReactNode;
-  labels?: PagerLabels;
   /** A row that has left the list, and only keeps its place, is no longer brought up to date. */
   children: (items: Item[], hasLeft: (item: Item) => boolean) => ReactNode;
 }
@@ -34,8 +35,8 @@ function Rows<Item>({
   page,
   keyOf,
   empty,
-  labels,
   children,
+  ...pager
 }: RowsProps<Item> & { page: Answer<Page<Item>> }): ReactNode {
   const [pointing, setPointing] = useState(false);
   const [inDialog, setInDialog] = useState(false);
@@ -64,14 +65,11 @@ function Rows<Item>({
         </div>
       )}
       {items.length > 0 ? children(items, (item) => !latest.has(keyOf(item))) : empty}
-      <Pager nextCursor={nextCursor} labels={labels} />
+      <Pager nextCursor={nextCursor} {...pager} />
     </div>
   );
 }
 
-export function List<Item>({
-  query,
-  ...rows
-}: RowsProps<Item> & { query: UseQueryResult<Answer<Page<Item>>> }): ReactNode {
+export function List<Item>({ query, ...rows }: RowsProps<Item> & { query: ListQuery<Page<Item>> }): ReactNode {
   return <Loaded query={query}>{(page) => <Rows page={page} {...rows} />}</Loaded>;
 }

@@ -8,6 +8,7 @@ import { Empty, Failure, Notice } from "../ui/feedback.tsx";
 import { PageHead } from "../ui/layout.tsx";
 import { Brand } from "./brand.tsx";
 import { Messages } from "./messages.tsx";
+import { Search } from "./search.tsx";
 import { ThemeButton } from "./theme-button.tsx";
 
 function StaleHistory(): ReactNode {
@@ -48,6 +49,7 @@ export function Shell(): ReactNode {
             <Link to="/reference">API</Link>
           </nav>
           <div className="inline">
+            <Search />
             <span className="tag" title={`Signed in as ${identity?.actor}`}>
               {identity?.role}
             </span>

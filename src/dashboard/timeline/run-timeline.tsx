@@ -1,15 +1,16 @@
-import type { GraphTask, Run, TaskInstance, TaskInstanceRef, Timeline } from "bide/client";
+import type { GraphTask, Run, Step, TaskInstance, TaskInstanceRef, Timeline } from "bide/client";
 import { type CSSProperties, type ReactNode, useContext, useMemo } from "react";
 import { isTaskFinished } from "../../contract/states.ts";
 import { DrawnTasksContext, useDrawnTask } from "../data/run-progress.ts";
 import { looks, shownState, type Tone } from "../format/states.ts";
 import { axisTicks, formatSeconds, formatSpan, withLocalTimes } from "../format/time.ts";
-import { percent } from "../format/words.ts";
 import { RunLink } from "../ui/links.tsx";
 import { Glyph } from "../ui/state.tsx";
 import { useNow } from "../ui/use-now.ts";
 import { VirtualRows } from "../ui/virtual-rows.tsx";
+import { type Axis, barAt, Ticks } from "./axis.tsx";
 import { type Span, type SpanKind, spansOf } from "./spans.ts";
+import { StepRow } from "./step-row.tsx";
 
 const kinds: Record<SpanKind, { label: string; tone: Tone }> = {
   running: { label: "Running", tone: "busy" },
@@ -62,11 +63,11 @@ interface RowProps {
   task: GraphTask;
   selected: boolean;
   place: CSSProperties;
-  axis: { startMs: number; totalMs: number; ticks: number[] };
+  axis: Axis;
   spansFor: (instance: TaskInstance, task: GraphTask) => Span[];
 }
 
-function Row({ run, task, selected, place, axis: { startMs, totalMs, ticks }, spansFor }: RowProps): ReactNode {
+function Row({ run, task, selected, place, axis, spansFor }: RowProps): ReactNode {
   const { taskId } = task;
   const { instance, state: known } = useDrawnTask(taskId);
   const state = instance ? shownState(instance) : known;
@@ -79,9 +80,7 @@ function Row({ run, task, selected, place, axis: { startMs, totalMs, ticks }, sp
         <span className="unseen">{`: ${looks[state].label}. ${inWords(spans)}`}</span>
       </span>
       <span className="track">
-        {ticks.map((ms) => (
-          <span key={ms} className="tick" style={{ left: percent(ms, totalMs) }} />
-        ))}
+        <Ticks axis={axis} />
         {spans.map((span, index) => (
           <span
             key={index}
@@ -89,10 +88,7 @@ function Row({ run, task, selected, place, axis: { startMs, totalMs, ticks }, sp
             data-kind={span.kind}
             data-tone={spanTone(span)}
             title={[inWords([span]), span.reason && withLocalTimes(span.reason)].filter(Boolean).join(": ")}
-            style={{
-              left: percent(span.fromMs - startMs, totalMs),
-              width: percent(span.toMs - span.fromMs, totalMs),
-            }}
+            style={barAt(axis, span.fromMs, span.toMs)}
           />
         ))}
       </span>
@@ -108,29 +104,28 @@ interface RunTimelineProps {
   tasks: GraphTask[];
   history: Timeline;
   selected: string | undefined;
+  /** Drawn under their task. */
+  steps: { of: TaskInstance; items: Step[] } | undefined;
 }
 
-export function RunTimeline({ run, tasks, history, selected }: RunTimelineProps): ReactNode {
+export function RunTimeline({ run, tasks, history, selected, steps }: RunTimelineProps): ReactNode {
   const nowMs = useNow();
   const { instances } = useContext(DrawnTasksContext)!;
   const [tries, reschedules] = useMemo(() => [byTask(history.tries), byTask(history.reschedules)] as const, [history]);
   // A clear can start a run again, and what came before stays on the timeline.
-  const starts = [run, ...instances.values(), ...history.tries].flatMap(({ startedAt }) =>
+  const starts = [run, ...instances.values(), ...history.tries, ...(steps?.items ?? [])].flatMap(({ startedAt }) =>
     startedAt === null ? [] : [Date.parse(startedAt)],
   );
   const startMs = starts.length > 0 ? Math.min(...starts) : Date.parse(run.createdAt);
   const endMs = run.endedAt === null ? Math.max(nowMs, ...starts) : Date.parse(run.endedAt);
   const totalMs = Math.max(endMs - startMs, 1);
   const ticks = axisTicks(totalMs, 6).filter((ms) => ms < totalMs * 0.97);
+  const axis = { startMs, totalMs, ticks };
   const head = (
     <>
       <span className="rows-label" />
       <span className="track" aria-hidden>
-        {ticks.map((ms) => (
-          <span key={ms} className="tick" style={{ left: percent(ms, totalMs) }}>
-            {ms === 0 ? "0" : formatSpan(ms)}
-          </span>
-        ))}
+        <Ticks axis={axis} labelled />
       </span>
       <span className="track-end" />
     </>
@@ -146,13 +141,20 @@ export function RunTimeline({ run, tasks, history, selected }: RunTimelineProps)
       },
       endMs,
     );
-  const shared = { run, axis: { startMs, totalMs, ticks }, spansFor };
+  const shared = { run, axis, spansFor };
+  const rows = tasks.flatMap((task): (GraphTask | Step)[] =>
+    task.taskId === steps?.of.taskId ? [task, ...steps.items] : [task],
+  );
   return (
     <div className="timeline">
-      <VirtualRows aria-label="Tasks over time" rows={tasks} rowHeight={32} head={head}>
-        {(task, place) => (
-          <Row key={task.taskId} {...shared} task={task} selected={task.taskId === selected} place={place} />
-        )}
+      <VirtualRows aria-label="Tasks over time" rows={rows} rowHeight={32} head={head}>
+        {(row, place) =>
+          "taskId" in row ? (
+            <Row key={row.taskId} {...shared} task={row} selected={row.taskId === selected} place={place} />
+          ) : (
+            <StepRow key={`step/${row.name}`} step={row} task={steps?.of} axis={axis} place={place} />
+          )
+        }
       </VirtualRows>
     </div>
   );

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { parseLabels } from "../../../src/dashboard/forms/labels.ts";
 import {
   axisTicks,
   formatRelative,
@@ -65,4 +66,10 @@ test("an axis has a few round ticks at any scale", () => {
 test("times inside a reason are put in the viewer's zone, and what only looks like one is left", () => {
   const [time, nonsense] = ["2027-01-02T15:57:12.549Z", "2027-99-99T99:99:99.000Z"];
   expect(withLocalTimes(`since ${time}, not ${nonsense}`)).toBe(`since ${formatTime(time)}, not ${nonsense}`);
+});
+
+test("labels are read one on each line, and none is dropped in silence", () => {
+  expect(parseLabels(" a : 1 \r\n\nurl:https://a.test\nempty:")).toEqual({ a: "1", url: "https://a.test", empty: "" });
+  expect(Object.keys(parseLabels("__proto__:x"))).toEqual(["__proto__"]);
+  for (const line of ["acme", ":acme"]) expect(() => parseLabels(line)).toThrow("is no label");
 });

@@ -12,7 +12,7 @@ import { PageHead } from "../../ui/layout.tsx";
 import { Badge, Glyph } from "../../ui/state.tsx";
 import { Relative } from "../../ui/time.tsx";
 import { BackfillForm } from "./backfill-form.tsx";
-import { DagContext, hasTicks } from "./dag-context.ts";
+import { DagContext, hasKeys, hasTicks } from "./dag-context.ts";
 import { PauseSwitch, scheduleInWords } from "./schedule.tsx";
 import { TriggerForm } from "./trigger-form.tsx";
 
@@ -94,6 +94,11 @@ export function DagPage(): ReactNode {
               <Link to="/dags/$dagId/runs" {...tab}>
                 Runs
               </Link>
+              {hasKeys(loaded) && (
+                <Link to="/dags/$dagId/queue" {...tab}>
+                  Queue
+                </Link>
+              )}
               <Link to="/dags/$dagId/durations" {...tab}>
                 Durations
               </Link>
@@ -102,6 +107,9 @@ export function DagPage(): ReactNode {
                   Backfills
                 </Link>
               )}
+              <Link to="/dags/$dagId/state" {...tab}>
+                State
+              </Link>
               <Link to="/dags/$dagId/settings" {...tab}>
                 Settings
               </Link>

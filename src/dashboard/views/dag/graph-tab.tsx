@@ -12,9 +12,15 @@ import { TaskOptions } from "./task-options.tsx";
 
 const icons = { task: Box, sensor: Radar, sleep: Moon, event: Mail };
 
-function summary({ kind, each, wait, retries, circuitBreaker, pool }: DagTask): string {
+function summary({ kind, each, wait, retries, circuitBreaker, pool, teardownOf }: DagTask): string {
   if (kind !== "task") return `${kind}, ${kind === "sleep" ? "" : "up to "}${wait}`;
-  const traits = [each && "mapped", retries > 0 && `${retries + 1} tries`, circuitBreaker && "circuit", pool && "pool"];
+  const traits = [
+    teardownOf && "teardown",
+    each && "mapped",
+    retries > 0 && `${retries + 1} tries`,
+    circuitBreaker && "circuit",
+    pool && "pool",
+  ];
   return traits.filter(Boolean).join(", ") || "task";
 }
 

@@ -7,7 +7,7 @@ import { Empty, Loaded } from "../../ui/feedback.tsx";
 import { Card, Facts } from "../../ui/layout.tsx";
 import { Relative, Time } from "../../ui/time.tsx";
 import { SchemaOutline } from "../reference/schema-outline.tsx";
-import { hasTicks, usePageDag } from "./dag-context.ts";
+import { hasKeys, hasTicks, usePageDag } from "./dag-context.ts";
 
 function Ticks(): ReactNode {
   const { dagId, nextTick, timezone } = usePageDag();
@@ -89,8 +89,14 @@ export function SettingsTab(): ReactNode {
                 dag.except.length > 0 &&
                 dag.except.map((date) => <div key={date}>{formatTime(date, "date", "UTC")}</div>),
               Catchup: hasTicks(dag) && (dag.catchup ? "On" : "Off"),
-              Overlap: dag.overlap,
+              Key: hasKeys(dag) && "From a function",
+              Overlap: hasKeys(dag) ? `${dag.overlap}, for each key` : dag.overlap,
               "Active runs": dag.maxActiveRuns === null ? "No cap" : `Up to ${dag.maxActiveRuns}`,
+              "Active runs of a key": dag.maxActiveRunsPerKey && `Up to ${dag.maxActiveRunsPerKey}`,
+              Debounce: dag.debounce,
+              Priority: dag.priority !== 0 && (dag.priority ?? "From a function"),
+              Labels: dag.hasLabels && "Given to each run",
+              Around: dag.hasAround && "Wraps each task",
               "Pauses after": dag.maxConsecutiveFailedRuns && plural(dag.maxConsecutiveFailedRuns, "failed run"),
               Timeout: dag.timeout,
               Deadline: dag.deadline,

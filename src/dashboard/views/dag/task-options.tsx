@@ -10,6 +10,9 @@ const MAX_NAMED_UPSTREAM = 6;
 const delay = (first: string, backoff: DagTask["intervalBackoff"], most: string | null): string =>
   backoff === "exponential" ? `${first}, doubling up to ${most}` : first;
 
+const names = (taskIds: string[]): string | null =>
+  taskIds.length > MAX_NAMED_UPSTREAM ? plural(taskIds.length, "task") : taskIds.join(", ") || null;
+
 export function TaskOptions({ task }: { task: DagTask }): ReactNode {
   const { circuitBreaker: circuit, upstream } = task;
   const executes = task.kind === "task" || task.kind === "sensor";
@@ -21,8 +24,10 @@ export function TaskOptions({ task }: { task: DagTask }): ReactNode {
     <Facts
       facts={{
         Kind: task.kind,
-        After: upstream.length > MAX_NAMED_UPSTREAM ? plural(upstream.length, "task") : upstream.join(", ") || null,
-        "Trigger rule": upstream.length > 0 && task.triggerRule,
+        After: names(upstream),
+        "However they ended": names(task.settled),
+        "Teardown of": task.teardownOf,
+        "Trigger rule": upstream.length > 0 && !task.teardownOf && task.triggerRule,
         "Each item of": task.each,
         Condition: task.hasWhen && "Has a when",
         Retries: executes && task.retries,
@@ -43,6 +48,7 @@ export function TaskOptions({ task }: { task: DagTask }): ReactNode {
         Pool: task.pool && (
           <Link to="/pools" className="link">
             {task.pool}
+            {task.hasPoolKey && ", by key"}
           </Link>
         ),
         Updates: task.updates.join(", ") || null,

@@ -1,13 +1,14 @@
+import { useQuery } from "@tanstack/react-query";
 import type { Pool } from "bide/client";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { api } from "../../data/api.ts";
 import { useIsOperator } from "../../data/session.ts";
 import { formatCount, instanceName, plural } from "../../format/words.ts";
 import { Field } from "../../forms/field.tsx";
 import { readText } from "../../forms/read-text.ts";
 import { DialogButton, DialogForm } from "../../actions/dialog.tsx";
-import { Empty, Notice } from "../../ui/feedback.tsx";
-import { Card, PageHead } from "../../ui/layout.tsx";
+import { Empty, Loaded, Notice } from "../../ui/feedback.tsx";
+import { Card, PageHead, Table } from "../../ui/layout.tsx";
 import { RunLink } from "../../ui/links.tsx";
 import { Pips } from "../../ui/meter.tsx";
 import { List, useList } from "../../lists/list.tsx";
@@ -71,6 +72,72 @@ function Users({
   );
 }
 
+function AllUsers({ pool }: { pool: Pool }): ReactNode {
+  return (
+    <>
+      <Users title="Holding a slot" state="running" users={pool.holders} total={pool.used} />
+      <Users title="Waiting, next in line first" state="waiting" users={pool.waiters} total={pool.waiting} />
+    </>
+  );
+}
+
+function KeyRow({ pool: { name, slots }, share }: { pool: Pool; share: Pool["keys"][number] }): ReactNode {
+  const { key, used, waiting, heldUntil } = share;
+  const [isOpen, setOpen] = useState(false);
+  const users = useQuery({ queryKey: ["pool", name, key], queryFn: () => api.getPool(name, { key }), enabled: isOpen });
+  return (
+    <>
+      <tr>
+        <td className="wrap">
+          <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+            <summary>{key}</summary>
+          </details>
+          {heldUntil && (
+            <div className="toned" data-tone="wait">
+              Held back. Goes on <Countdown at={heldUntil} />
+            </div>
+          )}
+        </td>
+        <td className="nowrap">
+          {used} of {slots}
+        </td>
+        <td>{formatCount(waiting)}</td>
+      </tr>
+      {isOpen && (
+        <tr>
+          <td colSpan={3} className="key-users">
+            <div className="stack tight">
+              <Loaded query={users}>{(pool) => <AllUsers pool={pool} />}</Loaded>
+            </div>
+          </td>
+        </tr>
+      )}
+    </>
+  );
+}
+
+/** As many as the API lists. */
+const KEYS_LISTED = 100;
+
+function Keys({ pool }: { pool: Pool }): ReactNode {
+  const { keys } = pool;
+  if (keys.length === 0) return null;
+  return (
+    <div className="stack tight pool-keys">
+      <h3>By key</h3>
+      <p className="muted small">
+        Each key has the pool's slots and rate limit to itself.
+        {keys.length >= KEYS_LISTED && ` These are the first ${KEYS_LISTED}.`}
+      </p>
+      <Table className="key-table small" columns={["Key", "In use", "Waiting"]}>
+        {keys.map((share) => (
+          <KeyRow key={share.key} pool={pool} share={share} />
+        ))}
+      </Table>
+    </div>
+  );
+}
+
 function PoolCard({ pool }: { pool: Pool }): ReactNode {
   const { slots, definedSlots, used, waiting, rateLimit, heldUntil } = pool;
   return (
@@ -79,7 +146,7 @@ function PoolCard({ pool }: { pool: Pool }): ReactNode {
         <div className="stack tight">
           <p className="meta">
             <strong>
-              {used} of {plural(slots, "slot")} in use
+              {used} of {plural(slots, "slot")} in use{pool.keys.length > 0 && " without a key"}
             </strong>
             <span>{formatCount(waiting)} waiting</span>
             {slots !== definedSlots && <span>Resized from {definedSlots}</span>}
@@ -93,11 +160,12 @@ function PoolCard({ pool }: { pool: Pool }): ReactNode {
         </div>
         {heldUntil && (
           <Notice tone="wait">
-            A reschedule holds back the whole pool. It goes on <Countdown at={heldUntil} />.
+            A reschedule holds back {pool.keys.length > 0 ? "the tasks without a key" : "the whole pool"}. It goes on{" "}
+            <Countdown at={heldUntil} />.
           </Notice>
         )}
-        <Users title="Holding a slot" state="running" users={pool.holders} total={used} />
-        <Users title="Waiting, next in line first" state="waiting" users={pool.waiters} total={waiting} />
+        <AllUsers pool={pool} />
+        <Keys pool={pool} />
       </div>
     </Card>
   );

@@ -7,10 +7,18 @@ import { Card, PageHead, Table } from "../../ui/layout.tsx";
 import { DagLink, RunLink } from "../../ui/links.tsx";
 import { List, useList } from "../../lists/list.tsx";
 import { BY_AGE } from "../../lists/pager.tsx";
-import { DayRange, SearchBox, useDayRange, useSearchText, useStateFilter } from "../../lists/filters.tsx";
+import {
+  DayRange,
+  SearchBox,
+  useDayRange,
+  useLinkedFilter,
+  useSearchText,
+  useStateFilter,
+} from "../../lists/filters.tsx";
 import { Badge, StateCounts } from "../../ui/state.tsx";
-import { Elapsed, Time } from "../../ui/time.tsx";
+import { Elapsed, Relative, Time } from "../../ui/time.tsx";
 import { usePageDag } from "../dag/dag-context.ts";
+import { Traits } from "../run/traits.tsx";
 
 const RunRow = memo(function RunRow({
   run,
@@ -40,13 +48,23 @@ const RunRow = memo(function RunRow({
         <RunLink to={run} className="mono link clip run-id">
           {run.runId}
         </RunLink>
+        <div className="row run-traits">
+          <Traits run={run} />
+          {run.priority !== 0 && <span className="tag">Priority {run.priority}</span>}
+        </div>
       </td>
       <td>
         <Time at={run.logicalDate} />
       </td>
       <td className="muted">{run.trigger}</td>
       <td className="nowrap">
-        <Elapsed of={run} />
+        {run.state === "queued" && run.runAt ? (
+          <span className="muted">
+            Due <Relative at={run.runAt} />
+          </span>
+        ) : (
+          <Elapsed of={run} />
+        )}
       </td>
       <td className="nowrap">
         <StateCounts counts={run.taskCounts} />
@@ -59,18 +77,24 @@ const keyOf = ({ dagId, runId }: RunSummary): string => `${dagId}/${runId}`;
 
 function RunList({ dagId }: { dagId?: string }): ReactNode {
   const [state, stateChips] = useStateFilter(runStates);
-  const filter = { state: state && [state], search: useSearchText(), ...useDayRange() };
+  const [key, keyChip] = useLinkedFilter("key", "Key");
+  const [label, labelChip] = useLinkedFilter("label", "Label");
+  const filter = { state: state && [state], key, label, search: useSearchText(), ...useDayRange() };
   const runs = useList(["runs", dagId, filter], (cursor) => api.listRuns({ ...filter, dagId, cursor, limit: 30 }));
   const empty = Object.values(filter).some(Boolean) ? (
-    <Empty title="No run matches">The search looks at run ids, and the dates are logical dates.</Empty>
+    <Empty title="No run matches">
+      The search looks at the start of run ids and keys, and the dates are logical dates.
+    </Empty>
   ) : (
     <Empty title="No runs yet">Runs start from a schedule, a webhook, the API or a DAG's Trigger button.</Empty>
   );
   const filters = (
     <div className="row">
+      {keyChip}
+      {labelChip}
       {stateChips}
       <DayRange />
-      <SearchBox label="Search run ids" />
+      <SearchBox label="Search run ids and keys" />
     </div>
   );
   return (

@@ -64,7 +64,8 @@ export function ClearForm({ run, instance }: { run: Run; instance?: TaskInstance
       onSubmit={clear}
     >
       <p className="muted">
-        A cleared task runs again with today's code and a fresh retry budget. Its old tries and logs stay.
+        A cleared task runs again with today's code and a fresh retry budget. Its old tries and logs stay. One that
+        failed goes on from its stored steps.
       </p>
       <div className="stack tight">
         {instance && <Check label="Also all that follows it" checked={downstream} onChange={setDownstream} />}

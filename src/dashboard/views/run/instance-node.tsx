@@ -54,9 +54,10 @@ interface InstanceNodeProps {
   run: Run;
   taskId: string;
   selected: boolean;
+  teardownOf: string | null | undefined;
 }
 
-export function InstanceNode({ run, taskId, selected }: InstanceNodeProps): ReactNode {
+export function InstanceNode({ run, taskId, selected, teardownOf }: InstanceNodeProps): ReactNode {
   const { instance, state: known } = useDrawnTask(taskId);
   const state = instance ? shownState(instance) : known;
   return (
@@ -73,6 +74,11 @@ export function InstanceNode({ run, taskId, selected }: InstanceNodeProps): Reac
         <strong className="clip">{taskId}</strong>
         {instance && <Status instance={instance} />}
       </div>
+      {teardownOf && (
+        <span className="tag node-tag">
+          Teardown<span className="unseen"> of {teardownOf}</span>
+        </span>
+      )}
     </RunLink>
   );
 }

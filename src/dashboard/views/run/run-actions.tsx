@@ -35,8 +35,8 @@ export function RunActions({ run }: { run: Run }): ReactNode {
     return `Deleted the run ${runId}.`;
   }
   async function cancel(form: FormData): Promise<string> {
-    await api.cancelRun(dagId, runId, { note: readText(form, "note") });
-    return `Cancelled the run ${runId}.`;
+    const { state } = await api.cancelRun(dagId, runId, { note: readText(form, "note") });
+    return `Cancelled the run ${runId}.${isRunFinished(state) ? "" : " It ends once its teardowns have run."}`;
   }
   const isFinished = isRunFinished(run.state);
   return (
@@ -50,7 +50,7 @@ export function RunActions({ run }: { run: Run }): ReactNode {
           <p>
             {isFinished
               ? `It has now ended: ${run.state}.`
-              : "Tasks that are running are told to stop, and the others do not start."}
+              : "Tasks that are running are told to stop, and the others do not start. Runs that they have called are cancelled too. Teardowns still run."}
           </p>
           <NoteField />
         </DialogForm>

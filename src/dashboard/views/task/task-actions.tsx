@@ -1,7 +1,6 @@
 import type { DagTask, MarkRequest, Run, TaskInstance } from "bide/client";
 import { Flag, RotateCcw, Send } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { isRunFinished, isTaskFinished } from "../../../contract/states.ts";
 import { DialogButton, DialogForm } from "../../actions/dialog.tsx";
 import { api } from "../../data/api.ts";
 import { useIsOperator } from "../../data/session.ts";
@@ -10,9 +9,8 @@ import { instanceName } from "../../format/words.ts";
 import { Field, NoteField } from "../../forms/field.tsx";
 import { readText } from "../../forms/read-text.ts";
 import { ValueControl } from "../../forms/value-control.tsx";
-import { blankValue, ValueEditor } from "../../forms/value-editor.tsx";
-import { Notice } from "../../ui/feedback.tsx";
 import { ClearForm } from "../run/clear-form.tsx";
+import { EventForm, StepEventForm, whyNoEvent } from "./event-forms.tsx";
 
 interface Subject {
   run: Run;
@@ -65,41 +63,24 @@ function MarkForm({ run, instance }: Omit<Subject, "task">): ReactNode {
   );
 }
 
-function whyNoEvent({ run, instance: { state, sentBy } }: Subject): string | undefined {
-  if (sentBy !== null) return `This has already been answered, by ${sentBy}.`;
-  if (isTaskFinished(state) || isRunFinished(run.state)) return "This task no longer waits for an event.";
-  return undefined;
-}
-
-function EventForm(subject: Subject): ReactNode {
-  const { run, instance, task } = subject;
-  const [value, setValue] = useState(blankValue(task?.eventSchema));
-  const obstacle = whyNoEvent(subject);
-  async function send(): Promise<string> {
-    const { created } = await api.sendEvent(run.dagId, run.runId, instance.taskId, value ?? null);
-    return created ? `Sent the event for ${instance.taskId}.` : "The same event had already been sent.";
-  }
-  return (
-    <DialogForm
-      title={`Send the event for ${instance.taskId}`}
-      submitLabel="Send"
-      disabled={obstacle !== undefined}
-      onSubmit={send}
-    >
-      <p className="muted">The value becomes the task's output, and you are recorded as its sender.</p>
-      <ValueEditor label="Value" path={[]} schema={task?.eventSchema} value={value} onChange={setValue} />
-      {obstacle && <Notice tone="wait">{obstacle}</Notice>}
-    </DialogForm>
-  );
-}
-
 export function TaskActions(subject: Subject): ReactNode {
   const { run, instance, task } = subject;
   if (!useIsOperator()) return null;
+  // A mapped task only shows the wait of one of its items.
+  const step = instance.waitingOn?.kind === "event" && !instance.itemCounts ? instance.waitingOn.step : undefined;
   return (
     <div className="row">
-      <DialogButton label="Send event" icon={<Send />} primary offered={task?.kind === "event" && !whyNoEvent(subject)}>
-        <EventForm {...subject} />
+      <DialogButton
+        label="Send event"
+        icon={<Send />}
+        primary
+        offered={(task?.kind === "event" || step !== undefined) && !whyNoEvent(subject)}
+      >
+        {task?.kind === "event" ? (
+          <EventForm run={run} instance={instance} schema={task.eventSchema} />
+        ) : (
+          <StepEventForm run={run} instance={instance} step={step} />
+        )}
       </DialogButton>
       <DialogButton label="Clear task" icon={<RotateCcw />} offered={instance.state !== "pending"}>
         <ClearForm run={run} instance={instance} />

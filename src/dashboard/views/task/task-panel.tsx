@@ -1,12 +1,8 @@
-import { useParams } from "@tanstack/react-router";
 import type { DagTask, Run, TaskInstance, TaskInstanceRef, WaitingOn } from "bide/client";
 import { X } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
 import { isTaskFinished } from "../../../contract/states.ts";
-import { api } from "../../data/api.ts";
-import { withItemWait } from "../../data/item-wait.ts";
-import { useDagTask, useRunDetail } from "../../data/queries.ts";
-import { useSearchValue } from "../../data/use-search-value.ts";
+import { useDagTask } from "../../data/queries.ts";
 import { shownState } from "../../format/states.ts";
 import { withLocalTimes } from "../../format/time.ts";
 import { instanceName } from "../../format/words.ts";
@@ -19,9 +15,11 @@ import { Elapsed, Time } from "../../ui/time.tsx";
 import { usePageRun } from "../run/run-context.ts";
 import { Items } from "./items.tsx";
 import { Logs } from "./logs.tsx";
+import { Steps } from "./steps.tsx";
 import { TaskActions } from "./task-actions.tsx";
 import { TaskCircuit } from "./task-circuit.tsx";
 import { Tries, useTries } from "./tries.tsx";
+import { useInstance, useSelectedInstance } from "./use-instance.ts";
 import { WaitNotice } from "./wait-notice.tsx";
 
 function Section({ title, children }: { title: string; children: ReactNode }): ReactNode {
@@ -96,6 +94,11 @@ function Body({ run, instance, task }: { run: Run; instance: TaskInstance; task:
           <Json value={output} />
         </Section>
       )}
+      {instance.hasSteps && !mapped && (
+        <Section title="Steps">
+          <Steps run={run} instance={instance} />
+        </Section>
+      )}
       {executes && (
         <Section title="Tries">
           <Tries run={run} instance={instance} />
@@ -113,9 +116,7 @@ function Body({ run, instance, task }: { run: Run; instance: TaskInstance; task:
 function Panel({ taskId, mapIndex }: TaskInstanceRef): ReactNode {
   const run = usePageRun();
   const name = instanceName({ taskId, mapIndex });
-  const query = useRunDetail(run, ["instance", name], async () =>
-    withItemWait(run, await api.getTaskInstance(run.dagId, run.runId, taskId, { mapIndex })),
-  );
+  const query = useInstance(run, { taskId, mapIndex });
   const task = useDagTask(run.dagId, taskId).data;
   const heading = useRef<HTMLHeadingElement>(null);
   // Brings the panel into view on a phone, and tells a screen reader that it opened.
@@ -140,13 +141,12 @@ function Panel({ taskId, mapIndex }: TaskInstanceRef): ReactNode {
           <X />
         </RunLink>
       </div>
-      <Loaded query={query}>{(instance) => <Body run={run} instance={instance} task={task} />}</Loaded>
+      <Loaded query={query}>{(instance) => instance && <Body run={run} instance={instance} task={task} />}</Loaded>
     </aside>
   );
 }
 
 export function TaskPanel(): ReactNode {
-  const { taskId } = useParams({ from: "/dags/$dagId/runs/$runId/tasks/$taskId" });
-  const [item] = useSearchValue("item");
-  return <Panel key={`${taskId}/${item}`} taskId={taskId} mapIndex={Number(item ?? -1)} />;
+  const selected = useSelectedInstance();
+  return selected && <Panel key={instanceName(selected)} {...selected} />;
 }

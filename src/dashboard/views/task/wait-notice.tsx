@@ -13,6 +13,9 @@ const nextSteps: Partial<Record<WaitingOn["kind"], string>> = {
   circuit: "Next probe",
   sleep: "Wakes",
   event: "Times out",
+  run: "Times out",
+  run_at: "Starts",
+  debounce: "Starts",
 };
 
 function GivesUp({ at, reschedulesLeft }: { at: string | null; reschedulesLeft: number | undefined }): ReactNode {
