@@ -1,6 +1,8 @@
 import { dag, FailError, type Task } from "bide";
 import { expect, test } from "vitest";
+import { Rig } from "../../../bench/growth/rig.ts";
 import { limits } from "../../../src/contract/limits.ts";
+import { defaultSizes } from "../../../src/contract/sizes.ts";
 import { kit, range, start, trigger } from "../features/support.ts";
 
 const ITEMS = limits.mappedItems;
@@ -91,6 +93,19 @@ test("a run larger than memory is cancelled, cleared whole, and has a map marked
   expect(await run.task("map4", ITEMS - 1)).toMatchObject({ state: "waiting" });
   for (const step of range(5)) await run.mark(`map${step}`, "success", { output: [] });
   expect(await run.finish({ within: "1m" })).toMatchObject({ state: "success" });
+});
+
+test("a clear of chained maps that do not fit in memory reads each page once", async () => {
+  const flow = maps(6, "chained", (item) => item);
+  const rig = new Rig({ dags: [flow] }, { invariants: false });
+  const { runId } = await rig.trigger("flow");
+  await rig.advance("1m");
+  const before = rig.usage();
+  await rig.driver.platform
+    .client("test")
+    .callDag("flow", "clear", { runId, actor: "test", downstream: true, onlyFailed: false, dryRun: false });
+  const pages = 6 * Math.ceil(ITEMS / defaultSizes.page);
+  expect((rig.usage().rowsRead - before.rowsRead) / pages).toBeCloseTo(1, 1);
 });
 
 test("the map that would pass the limit on a run's instances fails, and says why", async () => {

@@ -26,11 +26,14 @@ export function reopenParent(dag: Dag, parent: Instance): void {
   move(dag, parent, "reopen", MAPPING);
 }
 
+const isMapAround = (task: Instance, changing: { has(task: Instance): boolean }): boolean =>
+  task.source !== undefined && (changing.has(task) || changing.has(task.source));
+
 /** For the maps that these tasks are or feed. */
 export function rememberKeysAround(dag: Dag, run: Run, tasks: Iterable<Instance>): void {
   const changing = new Set(tasks);
   for (const task of run.tasks) {
-    if (!task.source || !(changing.has(task) || changing.has(task.source))) continue;
+    if (!task.source || !isMapAround(task, changing)) continue;
     rememberKeys(dag, task);
     for (const each of [task, task.source]) dag.runs.doneWithItems(each);
   }
@@ -48,6 +51,18 @@ function resetItems(dag: Dag, parent: Instance, indexes: Set<number>, fresh: boo
   if (fresh) renewKeys(dag, parent, items);
   reopenParent(dag, parent);
   for (const item of items) resetInstance(dag, item);
+}
+
+/** Last task first, so a map's list is still there for its keys, and each page of items is read and written once. */
+function resetAll(dag: Dag, run: Run, { resets, fresh }: ClearPlan): void {
+  for (const task of run.tasks.toReversed()) {
+    if (isMapAround(task, resets)) rememberKeys(dag, task);
+    const part = resets.get(task);
+    if (part === "whole") resetTask(dag, task, fresh.has(task));
+    else if (part) resetItems(dag, task, part, fresh.has(task));
+    dag.runs.doneWithItems(task);
+    if (task.source && task.source.position < task.position - 1) dag.runs.doneWithItems(task.source);
+  }
 }
 
 /** For a run that was stopped, and is repaired before its teardowns have ended. */
@@ -85,7 +100,6 @@ function outdateStepsAfter(dag: Dag, run: Run, plan: ClearPlan, marked: Instance
 export function carryOutClear(dag: Dag, run: Run, plan: ClearPlan, marked?: Instance): void {
   const { resets, fresh } = plan;
   dag.runs.wake(run);
-  rememberKeysAround(dag, run, resets.keys());
   for (const task of run.tasks) {
     const isEvent = task.shape.kind === "event";
     if (!(isEvent ? isEventOutdated(task, plan) : plan.outdated.has(task))) continue;
@@ -97,11 +111,7 @@ export function carryOutClear(dag: Dag, run: Run, plan: ClearPlan, marked?: Inst
   rememberTornDown(dag, run, resets);
   // A teardown that was cleared before, and has not begun again.
   for (const task of fresh) if (!resets.has(task)) setKey(dag, task, { round: dag.nextId() });
-  for (const [task, part] of resets) {
-    if (part === "whole") resetTask(dag, task, fresh.has(task));
-    else resetItems(dag, task, part, fresh.has(task));
-    dag.runs.doneWithItems(task);
-  }
+  resetAll(dag, run, plan);
   if (plan.tasks) adoptGraph(dag, run, plan.tasks);
   if (run.header.stopping && [...resets.keys()].some((task) => !setupOf(task))) goOn(dag, run);
 
