@@ -147,6 +147,28 @@ test.for([
   expect((await run.task("sign")).state).toBe(state);
 });
 
+test("tickets that wait behind another DAG's slow task do not teach that the queue is slow", async () => {
+  const [slow, quick] = [dag("slow"), dag("quick")];
+  let startedAt = 0;
+  slow.task("work", { run: ({ signal }) => kit.request("4s", signal) });
+  quick.task("work", { run: () => void (startedAt = kit.now.getTime()) });
+  const kit: TestKit = createTestKit({ dags: [slow, quick], platform: { queueDelay: "200ms" } });
+  await (await kit.trigger(quick)).finish();
+  const startsMs: number[] = [];
+  for (let round = 0; round < 8; round++) {
+    await kit.advance("1m");
+    await kit.trigger(slow);
+    await kit.advance("1s");
+    const triggeredAt = kit.now.getTime();
+    await kit.trigger(quick);
+    await kit.advance("5s");
+    startsMs.push(startedAt - triggeredAt);
+  }
+  expect(Math.min(...startsMs)).toBeGreaterThan(0);
+  expect(startsMs[0]).toBeGreaterThan(500);
+  expect(Math.max(...startsMs.slice(1))).toBeLessThan(100);
+});
+
 test("a task that spends a budget by itself fails with that error, and the others do not", async () => {
   const flow = dag("greedy");
   const each = flow.task("list", { run: () => [1, 1, 5_000, 1, 1, 1, 1] });

@@ -5,12 +5,11 @@ import type { Dag } from "../dag.ts";
 import type { Instance } from "../model/run.ts";
 import type { Dispatcher } from "../work/dispatcher.ts";
 import type { Lane } from "../work/lane.ts";
+import { OVERDUE_MS, overdueAfterMs } from "../work/lessons.ts";
 import { RUNNER_START_MS } from "../work/runners.ts";
 import { claim } from "./claim.ts";
 import { isSlow, isUrgent } from "./pacing.ts";
 
-/** A ticket is overdue this long after a quarter more than its usual time. */
-const OVERDUE_MS = 500;
 /** Slow tasks are spread over so many invocations that each has work for this long, or for all its slots. */
 const DRAIN_MS = 500;
 
@@ -83,7 +82,8 @@ function isWorthHurrying(
 ): boolean {
   const { waitMs = 0, cpuMs = 0 } = (next && dag.lessons.costOf(next.shape.id)) ?? {};
   const priceMs = START_PRICE_MS + waitMs + (cpuMs > HARMLESS_CPU_MS ? NEVER : cpuMs);
-  const behindMs = wanted > 1 ? BEHIND_SLOW_TASK_MS + waitMs : dispatcher.blockingCount > 0 ? BEHIND_SLOW_TASK_MS : 0;
+  const isBlocked = dispatcher.blockingCount > 0 || dag.lessons.isHeldUp(name);
+  const behindMs = wanted > 1 ? BEHIND_SLOW_TASK_MS + waitMs : isBlocked ? BEHIND_SLOW_TASK_MS : 0;
   const delayMs = (dag.lessons.pickupMs(name) ?? UNTIMED_QUEUE_MS) + behindMs - QUICK_QUEUE_MS;
   const isWaitedFor = dispatcher.isAwaited || (next !== undefined && holdsSlot(dag, next));
   const worth =
@@ -107,7 +107,7 @@ function dispatchLane(dag: Dag, name: string, dispatcher: Dispatcher): number {
     return dispatcher.resendAt;
   }
   const pickupMs = dag.lessons.pickupMs(name) ?? 0;
-  const overdueAt = Math.min(dispatcher.ticketsSince, now) + 1.25 * pickupMs + OVERDUE_MS;
+  const overdueAt = Math.min(dispatcher.ticketsSince, now) + overdueAfterMs(pickupMs);
   const isTime = overdueAt <= now || isWorthHurrying(dag, name, dispatcher, wanted, next);
   if (!isTime && pickupMs > OVERDUE_MS) dag.outbox.putOff(overdueAt);
   for (const id of isTime ? dispatcher.runners.start(wanted, !next || isUrgent(dag, lane, next)) : [])

@@ -8,8 +8,12 @@ const VITAL_CPU_MS = 1_000;
 const CAUTION_MS = 86_400_000;
 /** A ticket that took longer stood behind a slow task, which says nothing of the queue. */
 const LONGEST_PICKUP_MS = 6_000;
-/** Fewer late tickets in a row than this say more about one slow task than about the queue. */
-const LATE_TICKETS = 3;
+/** Tickets that have been late for less than this say more about slow tasks than about the queue. */
+const LATE_SPELL_MS = 10 * 60_000;
+/** A ticket is overdue this long after a quarter more than its usual time. */
+export const OVERDUE_MS = 500;
+
+export const overdueAfterMs = (pickupMs: number): number => 1.25 * pickupMs + OVERDUE_MS;
 
 /** What one execution of a task takes. */
 export interface TaskCost {
@@ -25,7 +29,8 @@ export interface TaskCost {
 
 interface Pickup {
   ms: number;
-  late: number;
+  /** Since when every ticket has been overdue. */
+  lateSince?: number;
 }
 
 interface Stored {
@@ -39,6 +44,12 @@ const differs = (a: number, b: number): boolean => Math.abs(a - b) > 20 + Math.m
 
 /** A higher figure counts at once, and a lower one by halves. */
 const blend = (sample: number, old: number): number => Math.max(sample, (old + sample) / 2);
+
+function nextPickup(known: Pickup, ms: number, now: number): Pickup {
+  if (ms <= overdueAfterMs(known.ms)) return { ms: ms < known.ms && differs(ms, known.ms) ? ms : known.ms };
+  const { lateSince = now } = known;
+  return now - lateSince >= LATE_SPELL_MS && ms <= LONGEST_PICKUP_MS ? { ms } : { ms: known.ms, lateSince };
+}
 
 const copyOf = (costs: Map<string, TaskCost>): Map<string, TaskCost> =>
   new Map([...costs].map(([taskId, cost]) => [taskId, { ...cost }]));
@@ -84,6 +95,11 @@ export class Lessons {
     return this.#pickups.get(lane)?.ms;
   }
 
+  /** The last ticket was overdue, so a slow task of some DAG may be in the way. */
+  isHeldUp(lane: string): boolean {
+    return this.#pickups.get(lane)?.lateSince !== undefined;
+  }
+
   itemsOf(taskId: string): number {
     return this.#tasks.get(taskId)?.items ?? 0;
   }
@@ -117,16 +133,12 @@ export class Lessons {
   }
 
   notePickup(lane: string, ms: number): void {
-    if (ms > LONGEST_PICKUP_MS) return;
     const known = this.#pickups.get(lane);
-    const late = known && ms > known.ms && differs(ms, known.ms) ? known.late + 1 : 0;
-    const next =
-      !known || late === LATE_TICKETS || (ms < known.ms && differs(ms, known.ms))
-        ? { ms, late: 0 }
-        : { ...known, late };
+    if (!known && ms > LONGEST_PICKUP_MS) return;
+    const next = known ? nextPickup(known, ms, this.#state.now) : { ms };
     this.#pickups.set(lane, next);
     // A runner may have done the work already, and then no send to history follows.
-    this.#isVital ||= next.ms !== known?.ms || next.late !== known.late;
+    this.#isVital ||= next.ms !== known?.ms || next.lateSince !== known.lateSince;
   }
 
   save(what: "vital" | "all"): void {
