@@ -40,7 +40,7 @@ export function createApp<Env extends ApiEnv>(
   });
 
   app.onError((error, c) =>
-    problemFor(error, (cause) => {
+    problemFor(error, c.req.method, (cause) => {
       const text = formatThrown(cause);
       const fields = { method: c.req.method, path: c.req.path, error: createMask(c.env, definitions.unmasked)(text) };
       runtimeOf(c).log("error", "request_failed", fields);

@@ -38,7 +38,7 @@ export function problem(status: number, detail: string, headers?: Record<string,
 }
 
 /** The answer to an error. One that is not the caller's fault goes to `log`, and its text stays out of the answer. */
-export function problemFor(error: Error, log: (cause: unknown) => void, method?: string): Response {
+export function problemFor(error: Error, method: string, log: (cause: unknown) => void): Response {
   if (error instanceof Refusal) return problem(REFUSAL_STATUSES[error.kind], error.message, undefined, error.faults);
   if (error instanceof HTTPException) return problem(error.status, error.message);
   if (error instanceof Unavailable) {
