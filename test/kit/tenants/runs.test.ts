@@ -190,3 +190,9 @@ test("with catchup, a tick takes its turn beside another key's backlog", async (
   await kit.advance("90s");
   expect(Object.keys(times)).toContain("scheduled__2027-01-01T00:01:00Z");
 });
+
+test("the alert for a late run with a runAt names the DAG's deadline", async () => {
+  startTenants({ deadline: "5s" });
+  await (await kit.trigger("flow", { runAt: "2027-01-01T02:00:00Z" })).finish();
+  expect(kit.alerts).toMatchObject([{ kind: "run_late", message: expect.stringContaining("its deadline of 5s.") }]);
+});

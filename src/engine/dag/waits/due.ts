@@ -54,7 +54,7 @@ function fireInstance(dag: Dag, instance: Instance): void {
 
 function missDeadline(dag: Dag, run: Run): void {
   const header = dag.runs.editHeader(run);
-  const deadline = formatDuration((header.deadlineAt ?? 0) - header.createdAt);
+  const deadline = formatDuration((header.deadlineAt ?? 0) - Math.max(header.createdAt, header.runAt ?? 0));
   header.deadlineAt = undefined;
   header.late = true;
   const subject = `Run "${header.runId}" of DAG "${dag.id}"`;
