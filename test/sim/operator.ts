@@ -3,6 +3,7 @@ import { circuitObjectName, poolObjectName } from "../../src/engine/kernel/names
 import type { Runtime } from "../../src/engine/kernel/runtime.ts";
 import { interventions, type Intervention } from "./faults.ts";
 import { POOL, START_MS, STORM_MS, type DagPlan } from "./plan.ts";
+import { changeTenancy } from "./tenants.ts";
 import { runKey } from "./witness.ts";
 import { definePlan } from "./workload.ts";
 import type { World } from "./world.ts";
@@ -31,14 +32,24 @@ export class Operator {
         atMs = random.chance(burst ? 0.8 : 0.4) ? atMs : random.int(0, STORM_MS * 0.8);
         this.#planRun(dag, `r${index}`, atMs, habits);
       });
+      // Most of a crowd comes at once, so that there is a backlog to take turns with.
+      for (let index = 0; index < (dag.crowd ?? 0); index++) {
+        atMs = random.chance(0.7) ? atMs : Math.min(atMs + random.int(0, 12_000), STORM_MS * 0.9);
+        this.#planRun(dag, `c${index}-${random.int(0, 999)}`, atMs, habits);
+      }
+      if (plan.hasTenants && random.chance(0.25))
+        this.#later(atMs + random.int(0, 8_000), () => this.#intervene("deploy", dag));
       if (habits.length === 0) continue;
       random.times(0, 2, () => this.#later(random.int(0, STORM_MS), () => this.#intervene(random.pick(habits), dag)));
     }
   }
 
   #planRun(dag: DagPlan, runId: string, atMs: number, habits: Intervention[]): void {
-    const { random } = this.#world;
-    const runs = [{ runId, params: "{}", key: random.maybe(0.2, () => "order") }];
+    const { random, plan } = this.#world;
+    const runAtMs = plan.hasTenants
+      ? random.maybe(0.15, () => START_MS + atMs + random.int(-5_000, 30_000))
+      : undefined;
+    const runs = [{ runId, params: "{}", key: random.maybe(0.2, () => "order"), runAtMs }];
     const trigger = runs[0]!.key ? "webhook" : "api";
     // A sender repeats its request: at once, or after a while.
     for (const delayMs of [0, ...random.times(0, 1, () => random.pick([0, 5_000, 25_000]))]) {
@@ -47,6 +58,11 @@ export class Operator {
     for (const { id: taskId } of dag.tasks.filter(({ kind }) => kind === "event" && random.chance(0.7))) {
       const event = { runId, taskId, value: '"approved"', actor };
       this.#later(atMs + random.int(0, 30_000), () => this.#client.callDag(dag.id, "sendEvent", event));
+    }
+    if (runAtMs !== undefined && random.chance(0.15)) {
+      this.#later(atMs + 1_000, () =>
+        this.#intervene("cancel", dag, runId).then(() => this.#intervene("clear", dag, runId)),
+      );
     }
     // Soon after the start, so that it races with results.
     if (habits.length === 0 || random.chance(0.5)) return;
@@ -144,7 +160,10 @@ export class Operator {
     const dags = plan.dags.map((dag) =>
       dag.tasks.length > 1 && random.chance(0.5) ? { ...dag, tasks: dag.tasks.slice(0, -1) } : dag,
     );
-    platform.definitions = definePlan(this.#world, { ...plan, dags });
+    const changes = plan.hasTenants && random.chance(0.7);
+    if (changes) this.#world.witness.tenancyChanged = true;
+    const deployed = changes ? dags.map((dag) => changeTenancy(random, dag)) : dags;
+    platform.definitions = definePlan(this.#world, { ...plan, dags: deployed });
     const soon = (action: () => void) => clock.setTimer(random.pick([0, 1, 1]) * random.int(0, 20_000), action);
     for (const object of [...platform.objects.dag.values(), ...platform.objects.task.values()])
       soon(() => object.evict());

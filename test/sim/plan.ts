@@ -44,6 +44,8 @@ export interface TaskPlan {
   circuit?: CircuitPlan;
   concurrency?: number;
   pooled: boolean;
+  /** It uses the pool under its run's tenant. */
+  poolKeyed?: boolean;
   priority: number;
   routed: boolean;
   dependsOnPast: boolean;
@@ -51,7 +53,17 @@ export interface TaskPlan {
   callbacks: boolean;
 }
 
-export interface DagPlan {
+/** The options that a deploy may add, take away or change. */
+export interface Tenancy {
+  hasKey?: boolean;
+  maxActiveRunsPerKey?: number;
+  debounce?: number;
+  hasPriority?: boolean;
+}
+
+export interface DagPlan extends Tenancy {
+  /** How many runs are triggered in a crowd, besides the usual ones. */
+  crowd?: number;
   id: string;
   tasks: TaskPlan[];
   /** Seconds between ticks. 60 is written as a cron. */
@@ -67,6 +79,7 @@ export interface DagPlan {
 }
 
 export interface Plan {
+  hasTenants?: boolean;
   dags: DagPlan[];
   pool: { slots: number; rateLimit?: { limit: number; per: number } };
   maxRunners: number;

@@ -1,4 +1,5 @@
 // One seed: a storm of faults, then calm, in which everything must finish, and then the checks.
+import { isTaskFinished } from "../../src/contract/states.ts";
 import { poolObjectName, SYSTEM_DAG } from "../../src/engine/kernel/names.ts";
 import type { Runtime } from "../../src/engine/kernel/runtime.ts";
 import { checkCaps } from "./checks/caps.ts";
@@ -11,16 +12,28 @@ import { checkNotifications } from "./checks/notifications.ts";
 import { checkReschedules } from "./checks/reschedules.ts";
 import { checkResults } from "./checks/results.ts";
 import { checkBackfillsFinish, checkOneRun, checkRunsFinish } from "./checks/runs.ts";
+import { checkIdleKeys, checkTenants } from "./checks/tenants.ts";
+import { checkTurns } from "./checks/turns.ts";
 import { isRightlyBlocked, readRuns, type FinalRun } from "./ending.ts";
 import { Operator } from "./operator.ts";
 import { POOL, START_MS, STORM_MS } from "./plan.ts";
 import type { SeedResult } from "./stage.ts";
+import { addTenants } from "./tenants.ts";
+import { definePlan } from "./workload.ts";
 import { World } from "./world.ts";
 
 const MINUTE_MS = 60_000;
 const DAY_MS = 24 * 60 * MINUTE_MS;
 /** Longer than history can be down, and than any backoff. */
 const REST_MS = 180 * MINUTE_MS;
+
+/** A run that began before a deploy added `dependsOnPast` is passed over, so the one to wait for can lie further back. */
+const waitsForFailure = ({ dag, instances }: FinalRun, runs: FinalRun[]): boolean =>
+  instances.some(({ taskId, waitingOn }) => {
+    const named = runs.find((run) => run.dag === dag && waitingOn?.reason.endsWith(`run "${run.view.runId}".`));
+    const past = named?.instances.find((each) => each.taskId === taskId && each.mapIndex === -1);
+    return waitingOn?.kind === "past" && past !== undefined && isTaskFinished(past.state) && past.state !== "success";
+  });
 
 class Simulation {
   readonly world: World;
@@ -30,6 +43,7 @@ class Simulation {
 
   constructor(seed: number, tracing: boolean) {
     this.world = new World(seed, tracing);
+    if (addTenants(this.world.plan, seed)) this.world.platform.definitions = definePlan(this.world, this.world.plan);
     this.#client = this.world.platform.client("operator");
     this.#inspector = this.world.platform.observer();
   }
@@ -94,7 +108,8 @@ class Simulation {
 
   /** `dependsOnPast` waits for ever behind a run in which the task did not succeed. */
   async #cancelBlockedByPast(runs: FinalRun[]): Promise<boolean> {
-    const blocked = runs.filter((run) => isRightlyBlocked(run, runs));
+    const { tenancyChanged } = this.world.witness;
+    const blocked = runs.filter((run) => isRightlyBlocked(run, runs) || (tenancyChanged && waitsForFailure(run, runs)));
     for (const { dag, view } of blocked) {
       await this.#inspector.callDag(dag.id, "cancel", { runId: view.runId, actor: "operator" });
     }
@@ -106,9 +121,10 @@ class Simulation {
     checkRunsFinish(world, runs);
     if (world.violations.length > 0) return;
     const checks = [checkOneRun, checkResults, checkGraphOrder, checkReschedules, checkCircuits, checkCaps];
-    for (const check of [...checks, checkHistory, checkNotifications]) check(world, runs);
+    for (const check of [...checks, checkTenants, checkTurns, checkHistory, checkNotifications]) check(world, runs);
     await checkBackfillsFinish(world, this.#inspector);
     await checkGuardsAtRest(world, this.#inspector);
+    checkIdleKeys(world);
 
     // A short retention keeps looking at a run that holds back its successor.
     if (!world.plan.retention) await checkIdleWritesNothing(world, () => this.#minuteTrigger());

@@ -1,5 +1,6 @@
 // Records what crosses the platform and what users' code sees. The checks judge by this, never by the engine's insides.
-import type { ClearInput, DagCommands, RunChange } from "../../src/contract/commands.ts";
+import type { ClearInput, DagCommands, InputOf, RunChange } from "../../src/contract/commands.ts";
+import type { AdmitRequest } from "../../src/contract/guard-protocol.ts";
 import type { HistoryRecord, RunRecord } from "../../src/contract/history.ts";
 import type { ExchangeReply, ExchangeRequest, GuardReply, GuardRequest } from "../../src/contract/protocol.ts";
 import type { Call } from "../../src/testing/platform/conditions.ts";
@@ -20,8 +21,15 @@ export const instanceKey = (dagId: string, { runId, taskId, mapIndex }: Address)
 /** A circuit's or a pool's yes, which it gave between these two times. */
 export interface Pass {
   name: string;
+  poolKey?: string;
   fromMs: number;
   toMs: number;
+}
+
+export interface Parking extends AdmitRequest {
+  dagId: string;
+  step: number;
+  wokenAtStep?: number;
 }
 
 /** One call of a task's code. Its `id` is in its output and in its error, so every result can be traced to it. */
@@ -49,7 +57,9 @@ export class Witness {
   /** By execution id: the lease under which it was reported. */
   readonly reportedTokens = new Map<string, number>();
   /** By instance: its leases, in the order in which they left the object. */
-  readonly leases = new Map<string, { token: number; step: number }[]>();
+  readonly leases = new Map<string, { token: number; step: number; atMs: number }[]>();
+  /** By DAG and token: the requests that the pool has parked. */
+  readonly parkings = new Map<string, Parking>();
   /** By instance: the step before which its latest clear had not begun. */
   readonly clearedAfterStep = new Map<string, number>();
   /** Runs on which an operator may have acted, whether or not an answer came back. */
@@ -62,6 +72,8 @@ export class Witness {
   readonly doomedRuns = new Set<string>();
   /** DAGs in which a backfill may have made a removed run again. */
   readonly backfilledDags = new Set<string>();
+  /** A deploy may have changed keys, caps, a debounce, priorities or `dependsOnPast`. */
+  tenancyChanged = false;
   readonly runRecords: RunRecord[] = [];
   /** Callbacks and alerts that ran, by a name that the checks can work out. */
   readonly notified = new Set<string>();
@@ -141,15 +153,32 @@ export class Witness {
   #sawAnswer({ from, name, command, input }: Call, answer: unknown, began: { step: number; atMs: number }): void {
     if (command === "exchange") {
       for (const { run, taskId, mapIndex, token } of (answer as ExchangeReply).leases) {
-        append(this.leases, instanceKey(name, { runId: run.runId, taskId, mapIndex }), { token, step: ++this.#step });
+        append(this.leases, instanceKey(name, { runId: run.runId, taskId, mapIndex }), {
+          token,
+          step: ++this.#step,
+          atMs: this.#world.clock.nowMs,
+        });
       }
     } else if (command === "closedEpoch") {
       if (answer !== null) this.#addPass(from, name, { name, fromMs: began.atMs, toMs: this.#world.clock.nowMs });
     } else if (command === "guard") {
-      const { dagId, admit } = input as GuardRequest;
+      const { dagId, admit, pool } = input as GuardRequest;
       for (const [index, address] of admit.entries()) {
-        if ((answer as GuardReply).admissions[index]?.type !== "pass") continue;
-        this.#addPass(from, instanceKey(dagId, address), { name, fromMs: began.atMs, toMs: this.#world.clock.nowMs });
+        const type = (answer as GuardReply).admissions[index]?.type;
+        if (pool && type === "park")
+          this.parkings.set(`${dagId}/${address.token}`, { ...address, dagId, step: began.step });
+        if (type !== "pass") continue;
+        this.#addPass(from, instanceKey(dagId, address), {
+          name,
+          poolKey: address.poolKey,
+          fromMs: began.atMs,
+          toMs: this.#world.clock.nowMs,
+        });
+      }
+    } else if (command === "wake") {
+      for (const { token } of (input as InputOf<DagCommands["wake"]>).instances) {
+        const parking = this.parkings.get(`${name}/${token}`);
+        if (parking) parking.wokenAtStep ??= ++this.#step;
       }
     } else if (command === "trigger") {
       for (const { run, created } of answer as ReturnType<DagCommands["trigger"]>) {

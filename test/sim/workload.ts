@@ -7,6 +7,7 @@ import type { Task } from "../../src/define/task/types.ts";
 import { ASSET, POOL, ROUTED_QUEUE, START_MS, STORM_MS } from "./plan.ts";
 import type { CircuitPlan, DagPlan, Plan, TaskPlan } from "./plan.ts";
 import { BusyError, runTask, tenantOf } from "./task-code.ts";
+import { keyOf, poolKeyOf, priorityOf } from "./tenants.ts";
 import { instanceKey, runKey } from "./witness.ts";
 import type { World } from "./world.ts";
 
@@ -39,7 +40,7 @@ function codeOptions(world: World, task: TaskPlan) {
     },
     circuitBreaker: circuit && circuitOptions(circuit),
     concurrency: task.concurrency,
-    pool: task.pooled ? POOL : undefined,
+    pool: task.pooled ? (task.poolKeyed ? { name: POOL, key: poolKeyOf } : POOL) : undefined,
     priority: task.priority,
     queue: task.routed ? ROUTED_QUEUE : undefined,
     ...(task.callbacks && { onSuccess: tell("onSuccess"), onFailure: tell("onFailure"), onRetry: tell("onRetry") }),
@@ -85,6 +86,10 @@ function defineDag(world: World, plan: DagPlan): Dag {
     catchup: plan.catchup,
     maxActiveRuns: plan.maxActiveRuns,
     overlap: plan.overlap,
+    key: plan.hasKey ? keyOf : undefined,
+    priority: plan.hasPriority ? priorityOf : undefined,
+    maxActiveRunsPerKey: plan.maxActiveRunsPerKey,
+    debounce: seconds(plan.debounce),
     maxConsecutiveFailedRuns: plan.maxConsecutiveFailedRuns,
     timeout: seconds(plan.timeout),
     deadline: seconds(plan.deadline),

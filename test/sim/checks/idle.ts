@@ -32,8 +32,6 @@ export async function checkIdleWritesNothing(world: Stage, visit: () => void): P
 
 export function checkNoIdleReservation(world: World): void {
   const { clock, faults, platform, witness } = world;
-  // A task that has killed its invocation counts as running until its lease ends.
-  if (world.plan.dags.some(({ tasks }) => tasks.some(({ crashes }) => crashes))) return;
   const store = platform.objects.task.get(poolObjectName(POOL))?.store;
   for (const [key, { reserved, since }] of store ? listJson<Holder>(store, { prefix: "slot/", limit: NEVER }) : []) {
     if (!reserved || clock.nowMs - since < LONGEST_RESERVED_MS || since - faults.lastDelayAtMs < AFTER_FAULT_MS)
