@@ -14,7 +14,7 @@ interface PlantedBug {
 
 export const plantedBugs: Record<string, PlantedBug> = {
   staleTokenAccepted: {
-    file: "src/engine/dag/delivery/reports.ts",
+    file: "src/engine/dag/delivery/leased.ts",
     right: "instance?.lease?.token === token",
     wrong: "instance?.lease",
     breaks: ["one-result", "caps"],
@@ -33,8 +33,8 @@ export const plantedBugs: Record<string, PlantedBug> = {
   },
   oneSlotTooMany: {
     file: "src/engine/guard/pool.ts",
-    right: "sizeOf(pool) - state.holders.count",
-    wrong: "sizeOf(pool) + 1 - state.holders.count",
+    right: "sizeOf(pool) - state.holders.of(share.key).size",
+    wrong: "sizeOf(pool) + 1 - state.holders.of(share.key).size",
     breaks: ["caps"],
   },
   outboxEmptiedByFailedWrite: {
@@ -83,7 +83,7 @@ export const plantedBugs: Record<string, PlantedBug> = {
     workload: "repairs",
   },
   markWithoutOutputIsRead: {
-    file: "src/engine/dag/delivery/parcel.ts",
+    file: "src/engine/dag/delivery/inputs.ts",
     right: "const hole = findHole(source);",
     wrong: "const hole = undefined;",
     breaks: ["inputs"],
