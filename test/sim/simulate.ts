@@ -83,7 +83,15 @@ class Simulation {
       if (await this.#resume()) continue;
       const runs = await readRuns(world, this.#inspector);
       if (!(await this.#cancelBlockedByPast(runs))) return runs;
+      // Each cancel can block the next run, and a short retention would spend all events on a full rest for each.
+      if (world.plan.retention) await this.#cancelChain();
     }
+  }
+
+  async #cancelChain(): Promise<void> {
+    const { world } = this;
+    do await world.runUntil(world.clock.nowMs + 10 * MINUTE_MS);
+    while (await this.#cancelBlockedByPast(await readRuns(world, this.#inspector)));
   }
 
   async #resume(): Promise<boolean> {
