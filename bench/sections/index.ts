@@ -16,6 +16,7 @@ import { slow } from "./slow.ts";
 import { soak } from "./soak.ts";
 import { startup } from "./startup.ts";
 import { steps } from "./steps.ts";
+import { tenants } from "./tenants.ts";
 import { webhooks } from "./webhooks.ts";
 import { width } from "./width.ts";
 
@@ -25,6 +26,7 @@ export const sections: Section[] = [
   width,
   growth,
   beside,
+  tenants,
   parked,
   steps,
   webhooks,
