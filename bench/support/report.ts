@@ -39,7 +39,7 @@ export class Report {
     const verdict = met === undefined ? "" : met ? "met" : "missed";
     const line = `${name}: ${measured}${target ? ` (target ${wanted}: ${verdict})` : ""}`;
     if (met === false) this.missed.push(line);
-    this.#figures.push([name, measured, wanted, verdict]);
+    this.#figures.push([name, measured]);
     console.log(`  ${line}`);
   }
 
@@ -48,8 +48,9 @@ export class Report {
     console.log(`\n${toMarkdown(table)}\n`);
   }
 
+  /** For the manual, which has no targets. */
   toMarkdown(): string {
-    const figures = this.#figures.length > 0 ? [[["Figure", "Measured", "Target", "Result"], ...this.#figures]] : [];
+    const figures = this.#figures.length > 0 ? [[["Figure", "Measured"], ...this.#figures]] : [];
     return [...this.#tables, ...figures].map(toMarkdown).join("\n\n");
   }
 }
