@@ -108,7 +108,6 @@ export const everyMix: Section = {
   long: true,
   printsOnly: true,
   async run({ report, quick, cases }) {
-    const rows = [HEADER];
     for (const axis of axes.filter((name) => cases.includes(name))) {
       let left = quick ? sampleOfMixes(3, SEED) : allMixes;
       const judged: number[] = [];
@@ -117,10 +116,12 @@ export const everyMix: Section = {
       for (const items of [TEN_PAGES, 4 * TEN_PAGES]) {
         if (left.length === 0) break;
         const grown = await growthOfMixes(left, axis, items);
+        const rows = [HEADER];
         for (const [key, what] of Object.entries(workNames) as [keyof Work, string][]) {
           const values = grown.map((each) => each[key]);
           rows.push([titleOf(axis, items), what, ...summary(left, values, MOST_GROWTH)]);
         }
+        report.table(rows);
         const worst = grown.map(worstOf);
         judged.push(...worst.filter((growth) => growth <= MOST_GROWTH || items > TEN_PAGES));
         left = left.filter((_, at) => (worst[at] ?? 0) > MOST_GROWTH);
@@ -128,6 +129,5 @@ export const everyMix: Section = {
       const name = `Ten times the ${axis}, worst count of ${judged.length} mixes`;
       report.figure(name, Math.max(...judged), "×", { atMost: MOST_GROWTH });
     }
-    report.table(rows);
   },
 };
