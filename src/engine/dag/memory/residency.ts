@@ -100,7 +100,6 @@ export class Residency {
   /** To be called before an instance changes in a way that history need not hear of, such as a renewed lease. */
   edit(instance: Instance): Instance {
     this.wakePage(instance.page);
-    instance.json = undefined;
     this.#rows.markUnsaved(instance.run, instance.page.number);
     return instance;
   }

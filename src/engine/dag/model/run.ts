@@ -66,9 +66,6 @@ export class Instance {
   /** What its idempotency key is made of, where that is not the usual. See tasks/item-keys.ts. */
   key: { round?: number; ofItem?: string; isRemembered?: true; itemsByPlace?: true } | undefined;
 
-  /** As it is stored. Kept until it changes, since a page is written again for each instance in it that moves. */
-  json: string | undefined;
-
   constructor(page: InstancePage, position: number, parent?: Instance) {
     this.page = page;
     this.run = page.run;

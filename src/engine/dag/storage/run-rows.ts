@@ -1,5 +1,5 @@
 import type { ObjectState } from "../../kernel/storage/object-state.ts";
-import { readJson, type Store } from "../../kernel/storage/store.ts";
+import { putJson, readJson, type Store } from "../../kernel/storage/store.ts";
 import type { RunHeader } from "../model/header.ts";
 import { Instance, InstancePage, Run, type PageSource } from "../model/run.ts";
 import { addToTally } from "../model/tally.ts";
@@ -94,9 +94,9 @@ export class RunRows implements PageSource {
   #write(run: Run, number: number): void {
     const { header } = run;
     const instances = run.pages.get(number)?.instances ?? [];
-    const page = `[${instances.map((instance) => (instance.json ??= JSON.stringify(toRow(instance)))).join(",")}]`;
-    if (number === 0) this.#store.put(keys.run(header.runId), `{"header":${JSON.stringify(header)},"page":${page}}`);
-    else this.#store.put(keys.page(header.seq, number), page);
+    const page = instances.map(toRow);
+    if (number === 0) putJson(this.#store, keys.run(header.runId), { header, page });
+    else putJson(this.#store, keys.page(header.seq, number), page);
   }
 
   /** Page 0 takes the run with it. */
