@@ -21,7 +21,7 @@ export const tenantBugs: Record<string, TenantBug> = {
   poolKeyHasNoCap: {
     file: "src/engine/guard/pool.ts",
     right: "sizeOf(pool) - state.holders.of(share.key).size",
-    wrong: "sizeOf(pool) - state.holders.of(undefined).size",
+    wrong: "sizeOf(pool) - (share.key === undefined ? state.holders.of(undefined).size : 0)",
     breaks: ["caps"],
   },
   clearIgnoresRunAt: {

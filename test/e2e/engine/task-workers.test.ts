@@ -51,7 +51,13 @@ test("a routed queue has its task Worker's runners, and Bide's own queue keeps t
 
 test.each([
   { where: "a routed queue", dagId: "routed-steps", ranOn: "OTHER_QUEUE", worker: "tasks", consumes: ["other"] },
-  { where: "its runners", dagId: "routed-steps", ranOn: "OTHER_QUEUE", worker: "tasks", runners: "OTHER_QUEUE_RUNNER" },
+  {
+    where: "its runners",
+    dagId: "routed-steps",
+    ranOn: "OTHER_QUEUE_RUNNER",
+    worker: "tasks",
+    runners: "OTHER_QUEUE_RUNNER",
+  },
   { where: "the scheduler's runners", dagId: "steps", ranOn: "runner", worker: "scheduler" },
 ])("steps work on $where, and call a DAG that only the scheduler has", async ({ dagId, ranOn, worker, ...options }) => {
   const bide = await deploy({ consumes: [], runners: "UNUSED_RUNNER", ...options });

@@ -1,7 +1,7 @@
 // Cost is counted in rows and bytes. The benchmark's section "steps" has the time and the heap.
 import { type Dag, dag, type Task } from "bide";
 import { expect, test } from "vitest";
-import { totals } from "../../../bench/growth/measure.ts";
+import { totals } from "../../../bench/growth/work.ts";
 import { kit, range, start, startTask, trigger } from "../features/support.ts";
 
 async function usageOfLongTask(steps: number) {
