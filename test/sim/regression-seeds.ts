@@ -4,6 +4,8 @@ export const regressionSeeds = [
   927, 1009,
   // A circuit whose alarm was dropped never reached history.
   1713,
+  // The simulator's own: it gave up on twenty runs in a line that were still being worked off.
+  7001620,
   // A lease that arrived after it had run out was started.
   165, 3288, 5471, 5531, 5898,
   // A late write from an evicted object brought a deleted run back in history.

@@ -78,10 +78,14 @@ class Simulation {
   /** Runs until nothing but pruning is left, and lifts the holds that by design only an operator can lift. */
   async #finish(): Promise<FinalRun[]> {
     const { world } = this;
-    for (;;) {
+    for (let extraRests = 0; ;) {
       await world.runUntil(world.clock.nowMs + REST_MS);
       if (await this.#resume()) continue;
       const runs = await readRuns(world, this.#inspector);
+      // A line of runs whose task always crashes, each for twelve minutes, can outlast a rest.
+      const isBusy = runs.some(({ instances }) => instances.some(({ state }) => state === "running"));
+      if (isBusy && world.plan.dags.some(({ tasks }) => tasks.some(({ crashes }) => crashes)) && extraRests++ < 2)
+        continue;
       if (!(await this.#cancelBlockedByPast(runs))) return runs;
       // Each cancel can block the next run, and a short retention would spend all events on a full rest for each.
       if (world.plan.retention) await this.#cancelChain();
