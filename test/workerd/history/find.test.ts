@@ -3,7 +3,7 @@ import { limits } from "../../../src/contract/limits.ts";
 import type { RunSummary } from "../../../src/contract/views/run.ts";
 import { listRuns, type RunQuery } from "../../../src/history/queries/runs.ts";
 import { writeHistory } from "../../../src/history/writer.ts";
-import { allPages, emptyHistory, minute, range, runRecord, T0 } from "./support.ts";
+import { allPages, emptyHistory, inListOrder, minute, range, runRecord, T0 } from "./support.ts";
 
 type Filter = Omit<RunQuery, "limit">;
 
@@ -27,10 +27,7 @@ function summaryOf(seq: number): Partial<RunSummary> {
 }
 
 const records = range(RUNS).map((seq) => runRecord(seq, summaryOf(seq)));
-const newestFirst = records.toSorted(
-  (a, b) =>
-    b.summary.logicalDate.localeCompare(a.summary.logicalDate) || b.dagId.localeCompare(a.dagId) || b.runSeq - a.runSeq,
-);
+const newestFirst = records.toSorted(inListOrder);
 
 function expected({ dagId, search = "", key, labels = [], fromMs = -Infinity, toMs = Infinity, ...filter }: Filter) {
   const texts = (run: RunSummary) => [run.runId, run.runId.replace(/^[a-z]+__/, ""), run.key ?? ""];

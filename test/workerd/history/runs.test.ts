@@ -7,7 +7,7 @@ import {
   type RunQuery,
 } from "../../../src/history/queries/runs.ts";
 import { writeHistory } from "../../../src/history/writer.ts";
-import { allPages, emptyHistory, minute, range, runRecord, T0 } from "./support.ts";
+import { allPages, emptyHistory, inListOrder, minute, range, runRecord, T0 } from "./support.ts";
 
 const RUNS = 20_000;
 const states = { 0: "failed", 1: "degraded", 2: "running", 3: "queued" } as const;
@@ -23,10 +23,7 @@ const records = range(RUNS).map((seq) => {
   return runRecord(seq, summary);
 });
 
-const newestFirst = records.toSorted(
-  (a, b) =>
-    b.summary.logicalDate.localeCompare(a.summary.logicalDate) || b.dagId.localeCompare(a.dagId) || b.runSeq - a.runSeq,
-);
+const newestFirst = records.toSorted(inListOrder);
 
 function expected(query: Partial<RunQuery>) {
   const { fromMs = -Infinity, toMs = Infinity } = query;

@@ -183,3 +183,6 @@ export function auditRecord(atMs: number, rest: Partial<RecordOf<"audit">> = {})
 }
 
 export const range = (length: number) => Array.from({ length }, (_, at) => at);
+
+export const inListOrder = (a: ReturnType<typeof runRecord>, b: ReturnType<typeof runRecord>) =>
+  b.summary.logicalDate.localeCompare(a.summary.logicalDate) || b.dagId.localeCompare(a.dagId) || b.runSeq - a.runSeq;

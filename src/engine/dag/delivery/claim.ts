@@ -55,7 +55,7 @@ export function claim(dag: Dag, request: ExchangeRequest, revoked: number[], cpu
   const { leaseMs } = dag.settings;
   const parcel = new Parcel(dag, request);
   const allowance = new Allowance(dag, request, cpuMs);
-  if (want > 0 && dag.lanes.hasRunsAside) recallAside(dag, lane);
+  if (want > 0) recallAside(dag, lane);
   const alone = want > 0 && takeLoner(dag, request, parcel, allowance);
   const jobs = alone ? [] : claimJobs(dag, lane, allowance.freeSlots, parcel);
   allowance.takeJobs(jobs.length);
